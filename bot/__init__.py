@@ -1,0 +1,1 @@
+"""What people talk to: the CLI, settings, commands and Redis state."""

@@ -1,0 +1,1 @@
+"""Small talk from a sequence-to-sequence LSTM."""

@@ -1,0 +1,1 @@
+"""Regulated verse from a character LSTM."""

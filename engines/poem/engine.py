@@ -1,0 +1,95 @@
+"""`/poem` and `/check`."""
+
+from random import Random
+
+from checkpoints.format import Checkpoint
+from engines.engine import Engine
+from engines.poem.alphabet import Alphabet
+from engines.poem.check import check
+from engines.poem.metre import punctuated
+from engines.poem.order import Order, parse
+from engines.poem.plan import Planner
+from engines.poem.report import report
+from engines.poem.rhymes import standard
+from engines.poem.topics import Topic, Topics
+from engines.poem.writer import DRAFTS, Model, Poem, Theme, Writer
+from engines.protocol import Note, Refusal, Reply, Request
+from engines.runtime import Decoding
+from engines.sampler import Sampler, temperature
+from engines.script import is_traditional, simplified, traditional
+
+TEMPERATURE = 0.8
+MOST_TOPICS = 4
+
+
+class PoemEngine(Engine):
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        super().__init__(checkpoint)
+        tables = checkpoint.tables
+        alphabet = Alphabet(self.vocabulary, tables)
+        self.topics = Topics(tables["words"], alphabet.writable)
+        self._planner = Planner(tables["tones"], tables["rhymes"])
+        self._model = Model(self.runtime, self.vocabulary, alphabet, self._planner.rich, tables)
+
+    def answer(self, request: Request) -> Decoding[Reply]:
+        if request.command == "check":
+            return report(request.text)
+        random = Random(request.seed)
+        order = parse(request.text, request.prime, random)
+        named, unused = self.topics.find(order.topics)
+        topics = named[:MOST_TOPICS] if named or order.given else [self.topics.any(random)]
+        poem = yield from self._write(order, topics, request, random)
+        placed = dict(zip(topics, poem.plan.placed, strict=True))
+        unused += [topic.typed for topic in named if not placed.get(topic)]
+        return self._reply(order, poem, [t for t in topics if placed[t]], unused, request)
+
+    def _write(self, order: Order, topics: list[Topic], request: Request, random: Random) -> Decoding[Poem]:
+        own = order.text if is_traditional(order.text) else traditional(order.text)
+        given = dict(zip(order.given, standard(own), strict=True))
+        if order.rhyme and order.rhyme not in self._model.alphabet.rhyming:
+            raise Refusal("I know too few characters of the rhyme {rhyme}.", rhyme=order.rhyme)
+        theme = Theme("".join(t.title for t in topics), "".join(t.imagery for t in topics))
+        sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings), top_k=32, top_p=0.95)
+        for _ in range(4):
+            words = [topic.words for topic in topics]
+            plans = self._planner.plans(order.form, given, order.rhyme, words, DRAFTS, random)
+            if poem := (yield from Writer(self._model, plans, theme, sampler).write()):
+                return poem
+            sampler.temperature = max(sampler.temperature, TEMPERATURE)
+        raise Refusal("I could not find a regular poem for that. Try another rhyme or opening.")
+
+    def _reply(self, order: Order, poem: Poem, topics: list[Topic], unused: list[str], request: Request) -> Reply:
+        setting = request.settings.get("script", "auto")
+        old_script = order.traditional if setting == "auto" else setting == "traditional"
+        script = str if old_script else simplified
+        # Conversion does not always come back to the same character, so the user's own are put back.
+        shown = list(script(" ".join(poem.lines)).replace(" ", ""))
+        if old_script == order.traditional:
+            for place, character in order.given.items():
+                shown[place] = character
+        width = order.form.width
+        lines = ["".join(shown[n : n + width]) for n in range(0, len(shown), width)]
+        heads = "".join(line[0] for line in lines[: len(order.given)])
+        title = heads if order.acrostic else script("·".join(t.title for t in topics)) or lines[0][:2]
+        form = traditional(order.form.name) if old_script else order.form.name
+        notes = []
+        if unused:
+            notes.append(Note("I could not use {topics}.", topics=", ".join(f"“{t[:30]}”" for t in unused[:8])))
+        if not check(poem.lines).regular:
+            notes.append(Note("Your own characters fit no regular pattern. They stand as you wrote them, and the rest is regular."))
+        return Reply(
+            _couplets(lines),
+            title=f"《{title}》 {form} · {script(poem.group)}",
+            notes=tuple(notes),
+            details={
+                "traditional": _couplets(poem.lines),
+                "title": title,
+                "form": order.form.name,
+                "rhyme": poem.group,
+                "keywords": [word for word in poem.plan.placed if word],
+            },
+        )
+
+
+def _couplets(lines: list[str]) -> str:
+    return punctuated(lines).replace("。", "。\n").strip()

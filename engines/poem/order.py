@@ -1,0 +1,101 @@
+"""Reads what follows `/poem`: a form, a rhyme, and topics, an opening or an acrostic."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from random import Random
+
+from engines.poem.metre import FORMS, Form
+from engines.poem.rhymes import GROUPS, level_groups
+from engines.protocol import Refusal
+from engines.script import HAN, is_traditional, simplified
+
+LONGEST = 300
+_FORM = re.compile(r"(?:^|(?<=\s))(?:([五七])言?([绝絕律])[句诗詩]?|([绝絕])句|(律)[诗詩])(?=[\s,:]|$|藏[头頭])")
+_RHYME = re.compile(r"(?:^|\s)(?:(?:押?[韵韻]|rhyme)[\s:=]+(\S+)|押(\S{1,4})[韵韻](?=\s|$))", re.I)
+_MODE = re.compile(r"(?:^|\s)(?:(藏[头頭])[诗詩]?[\s:]*|(acrostic|start|起)(?:[\s:]+|$))", re.I)
+_RUN = re.compile(f"[{HAN}]+")
+
+
+@dataclass(frozen=True)
+class Order:
+    form: Form
+    rhyme: str | None
+    topics: str
+    given: dict[int, str]  # the user's own characters, by their place in the poem
+    acrostic: bool
+    traditional: bool
+
+    @property
+    def text(self) -> str:
+        return "".join(self.given.values())
+
+
+def han_runs(text: str) -> list[str]:
+    return _RUN.findall(text)
+
+
+def parse(text: str, prime: str, random: Random) -> Order:
+    if len(text) > LONGEST:
+        raise Refusal("A request for a poem can have up to {limit} characters.", limit=LONGEST)
+    rest = unicodedata.normalize("NFKC", text)
+    forms, rhyme = list(FORMS), None
+    if named := _FORM.search(rest):
+        shape = simplified("".join(part or "" for part in named.groups()))
+        forms = [form for form in FORMS if form.name.endswith(shape)]
+        rest = rest.replace(named[0], " ", 1)
+    if asked := _RHYME.search(rest):
+        rhyme, rest = _group(asked[1] or asked[2]), rest.replace(asked[0], " ", 1)
+    topics, own, acrostic = rest.strip(), "", False
+    if mode := _MODE.search(rest):
+        topics, own = rest[: mode.start()], rest[mode.end() :]
+        acrostic = bool(mode[1]) or mode[2].lower() == "acrostic"
+        if not own.strip():
+            raise Refusal("Put the characters after that word, as in /poem 藏头 春夏秋冬.")
+    elif _are_lines(topics):
+        topics, own = "", topics
+    elif not topics:
+        own = unicodedata.normalize("NFKC", prime)
+    if foreign := re.sub(rf"[{HAN}\s]", "", "".join(c for c in own if unicodedata.category(c)[0] != "P")):
+        raise Refusal("A poem can hold Chinese characters only, not “{text}”.", text=foreign[:40])
+    runs = han_runs(own)
+    characters = "".join(runs)
+    forms = _for_acrostic(forms, characters) if acrostic else _for_opening(forms, runs)
+    (form,) = random.choices(forms, [2 if form.name == "七绝" else 1 for form in forms])
+    given = {n * (form.width if acrostic else 1): c for n, c in enumerate(characters)}
+    return Order(form, rhyme, topics, given, acrostic, is_traditional(text + own))
+
+
+def _are_lines(text: str) -> bool:
+    runs = han_runs(text)
+    return {len(run) for run in runs} in ({5}, {7}) and not re.search(r"[A-Za-z]", text)
+
+
+def _group(name: str) -> str:
+    """Find a rhyme group by its name, such as 十一尤, or by any character that rhymes in it."""
+    last = simplified(name).removesuffix("韵")[-1:]
+    named = [group for group in GROUPS if simplified(group[-1]) == last]
+    if found := named or (level_groups(last, merged=True) if last else ()):
+        return found[0]
+    raise Refusal("“{text}” is not a level-tone rhyme. Try one such as 东, 阳 or 尤.", text=name[:20])
+
+
+def _for_acrostic(forms: list[Form], characters: str) -> list[Form]:
+    fitting = [form for form in forms if form.height >= len(characters)]
+    if not fitting:
+        limit = max(form.height for form in forms)
+        raise Refusal("This acrostic can have up to {limit} characters.", limit=limit)
+    return [form for form in fitting if form.height == fitting[0].height]
+
+
+def _for_opening(forms: list[Form], runs: list[str]) -> list[Form]:
+    length = sum(map(len, runs))
+    if runs and len(runs[0]) in (5, 7):
+        width = len(runs[0])
+        if not (forms := [form for form in forms if form.width == width]):
+            raise Refusal("That line has {width} characters, which does not fit the form.", width=width)
+    elif length in (10, 14):
+        forms = [form for form in forms if 2 * form.width == length] or forms
+    if not (roomy := [form for form in forms if form.size > length]):
+        raise Refusal("That opening fills the whole poem. Shorten it, or /check it instead.")
+    return roomy

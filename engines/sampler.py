@@ -1,0 +1,50 @@
+"""The one sampler: temperature, top-k, top-p, a mask and a seed."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engines.runtime import Array
+
+CREATIVITY = {"none": 0.0, "low": 0.8, "medium": 1.0, "high": 1.2, "wild": 1.8}
+
+
+def temperature(usual: float, settings: Mapping[str, str]) -> float:
+    """Scale an engine's usual temperature by the user's creativity setting."""
+    return usual * CREATIVITY[settings.get("creativity", "medium")]
+
+
+def log_softmax(logits: Array) -> Array:
+    shifted = logits - logits.max(axis=-1, keepdims=True)
+    result: Array = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    return result
+
+
+class Sampler:
+    """Draws tokens. Temperature 0 is greedy, and top-k 0 sets no limit."""
+
+    def __init__(self, seed: int, temperature: float, top_k: int = 0, top_p: float = 1.0) -> None:
+        self.random = np.random.default_rng(seed)
+        self.temperature = temperature
+        self.top_k = top_k
+        self.top_p = top_p
+
+    def draw(self, logits: Array, mask: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
+        """Draw a token for each row, from among those that the mask allows: at least one a row."""
+        if mask is not None:
+            logits = np.where(mask, logits, -np.inf)
+        if not self.temperature:
+            return logits.argmax(axis=1)
+        rows, size = np.arange(len(logits))[:, None], logits.shape[1]
+        if 0 < self.top_k < size:
+            best = np.argpartition(logits, size - self.top_k, axis=1)[:, size - self.top_k :]
+            best = best[rows, np.argsort(-logits[rows, best], axis=1)]
+        else:
+            best = np.argsort(-logits, axis=1)
+        kept = logits[rows, best]
+        mass = np.exp((kept - kept[:, :1]) / self.temperature).cumsum(axis=1)
+        nucleus = (mass < self.top_p * mass[:, -1:]).sum(axis=1, keepdims=True)
+        dart = self.random.random((len(logits), 1)) * mass[rows, nucleus]
+        drawn: NDArray[np.intp] = best[rows[:, 0], (mass < dart).sum(axis=1)]
+        return drawn

@@ -1,0 +1,1 @@
+"""Fairy tales from a character-bigram LSTM."""

@@ -1,0 +1,67 @@
+"""Which bigrams may come next, if every word is to be a real one."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engines.story.text import FINISH
+
+THING, BEING, NAME = 1, 2, 3  # the kinds of noun
+_GAPS = ' \n.,;:!?"-—' + FINISH  # all that is ever written between words
+_UNFINISHED = re.compile(r"[A-Za-z][A-Za-z']*$")
+# Old books use these as slurs or in racist caricature. They are neither learned nor written.
+SLURS = re.compile(
+    r"\b(nigg\w+|negro\w*|negress\w*|blackamoors?|darke?y|darkies|jews?|jewish|jewess\w*|"
+    r"g[iy]ps(y|ies)|squaws?|chinam[ae]n|coolies?|hottentots?|kaffirs?|mulatto\w*|redskins?|"
+    r"sluts?|whores?|fag+ots?)\b",
+    re.I,
+)
+
+
+def unfinished(text: str) -> str:
+    """Return the letters at the end of a text, which may be part of a word."""
+    found = _UNFINISHED.search(text[-40:])
+    return found[0] if found else ""
+
+
+class Bigrams:
+    """A model's bigrams, indexed by their characters."""
+
+    def __init__(self, tokens: Sequence[str]) -> None:
+        self.tokens = tokens
+        self.by_first: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        for n, token in enumerate(tokens):
+            if len(token) == 2:
+                self.by_first[token[0]][token[1]] = n
+        self.gaps = np.array([len(token) == 2 and token[0] in _GAPS for token in tokens])
+
+    def holding(self, characters: str) -> NDArray[np.bool_]:
+        return np.array([len(t) == 2 and not set(t).isdisjoint(characters) for t in self.tokens])
+
+
+class Lexicon:
+    def __init__(self, words: Iterable[str], bigrams: Bigrams) -> None:
+        self._words = sorted({form for word in words for form in (word, word[0].upper() + word[1:])})
+        self._bigrams = bigrams
+        self._next = lru_cache(1 << 14)(self._next_characters)
+        self.allowed = lru_cache(1 << 12)(self._allowed)
+
+    def completions(self, prefix: str) -> list[str]:
+        return self._words[bisect_left(self._words, prefix) : bisect_left(self._words, prefix + "~")]
+
+    def _next_characters(self, prefix: str) -> frozenset[str]:
+        following = {word[len(prefix) : len(prefix) + 1] for word in self.completions(prefix)}
+        return frozenset(following.union(_GAPS) if "" in following or not prefix else following)
+
+    def _allowed(self, prefix: str) -> NDArray[np.bool_]:
+        """Return a mask of the bigrams that may follow the first letters of a word."""
+        mask = np.zeros(len(self._bigrams.tokens), bool)
+        for first in self._next(prefix) - {""}:
+            seconds = self._next("" if first in _GAPS else prefix + first)
+            mask[[n for second, n in self._bigrams.by_first[first].items() if second in seconds]] = True
+        return mask

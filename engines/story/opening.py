@@ -1,0 +1,114 @@
+"""Turns what the user typed into the first words of a tale, and finds whom it is about."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from random import Random
+
+from engines.story.lexicon import BEING, NAME, SLURS, THING, Lexicon, unfinished
+from engines.story.text import WORD, readable
+
+_ARTICLES = frozenset("a an".split())
+_DEFINITE = frozenset("the my our your his her their".split())
+_NUMBERS = frozenset("two three four five six seven eight nine ten twelve some".split())
+_LINKS = frozenset("and of who that which whose with without in on at from named called".split())
+# No noun phrase has one of these before its noun.
+_CLAUSAL = frozenset(
+    "once there one when while as if after before long many far deep in on at by of to it he she "
+    "i we they you this is was were are had has every each early late now then so but and".split()
+)
+_MASS = re.compile(r".*(ship|ness|hood|ity|ence|dom)$|love|courage|magic|winter|summer|spring|"
+                   r"autumn|snow|rain|gold|luck|hope|war|peace|music|space|greed|death|money")
+_LEADS = ("There was once", "Once upon a time there was", "There was once on a time", "Long ago there was")
+
+
+@dataclass(frozen=True)
+class Words:
+    """What the model's tables know about English."""
+
+    lexicon: Lexicon
+    counts: Mapping[str, int]
+    nouns: Mapping[str, int]
+
+    def knows(self, word: str) -> bool:
+        return word in self.counts or word.lower() in self.counts
+
+    def kind(self, word: str, starts_sentence: bool = False) -> int:
+        """Tell what kind of noun a word is, or 0. One that no tale has is taken to be a noun."""
+        word = word.removesuffix("'s")
+        listed = self.nouns.get(word.lower(), 0)
+        if word[0].isupper() and word != "I" and listed in (0, NAME):
+            return NAME if not starts_sentence or word.lower() not in self.counts else 0
+        adjective = word.endswith(("y", "ed", "ing", "ous", "ful"))
+        return listed or (0 if self.knows(word) else THING if adjective else BEING)
+
+    def is_cut_short(self, text: str) -> bool:
+        """Tell whether a text stops inside a word: `pri` does, while `prince` and `Sam` do not."""
+        last = unfinished(text)
+        if not last or (last[0].isupper() and len(last) > 2 and last.lower() not in self.counts):
+            return False
+        longer = sum(self.counts.get(word, 0) for word in self.lexicon.completions(last))
+        return longer > 100 * self.counts.get(last, self.counts.get(last.lower(), 0))
+
+    def whole_words(self, text: str) -> str:
+        return text.removesuffix(unfinished(text)) if self.is_cut_short(text) else text
+
+    def cast(self, text: str) -> list[str]:
+        """Return whom a text is about, the hero first: names, then other beings, then things."""
+        weights: Counter[str] = Counter()
+        found = list(WORD.finditer(text))
+        kinds = [self.kind(m[0], _starts_sentence(text, m.start())) for m in found]
+        for n, (match, kind) in enumerate(zip(found, kinds, strict=True)):
+            # In "fairy queen" and "the miller's son", the last noun is the one that counts.
+            joined = n + 1 < len(found) and kinds[n + 1] and text[match.end()] == " "
+            if kind and not SLURS.match(match[0]):
+                placed = re.search(r"\b(in|at|from|to|near|of) (the |an? )?$", text[: match.start()][-12:])
+                weight = (0, 1, 2, 2.5)[kind] * (0.3 if joined else 1) * (0.35 if placed else 1)
+                weights[match[0].removesuffix("'s")] += weight * (1.3 if not weights else 1)
+        return [word for word, _ in weights.most_common(3)]
+
+    def begin(self, typed: str, random: Random) -> str:
+        """Return a tale's first words: the user's own, or a proper start that names their subject."""
+        subject = re.sub(r"^about ", "", typed)
+        noun = self._head(subject)
+        if not noun:
+            return typed
+        if subject == typed and typed[0].isupper():
+            words = typed.split()
+            return f"{typed} once" if _LINKS.isdisjoint(words) else typed
+        first, lead = subject.split()[0].lower(), random.choice(_LEADS)
+        singular = noun[:-1] if self.knows(noun[:-1]) or not self.knows(noun) else ""
+        plural = noun.endswith("s") and not noun.endswith(("ss", "us")) and singular
+        plural = plural or noun.endswith("ves") or noun in ("mice", "geese", "children", "fairies", "foxes", "witches")
+        if first in _ARTICLES:
+            return f"{lead} {subject}"
+        if first in _DEFINITE or subject[0].isupper():
+            return f"This is the tale of {subject}. {subject[0].upper()}{subject[1:]}"
+        if first in _NUMBERS or plural:
+            return f"{lead.replace('was', 'were')} {'' if first in _NUMBERS else 'some '}{subject}"
+        if _MASS.fullmatch(noun) and noun != "ship":
+            return f"This is a tale of {subject}. {lead} a"
+        return f"{lead} {'an' if first[0] in 'aeio' else 'a'} {subject}"
+
+    def _head(self, text: str) -> str:
+        """Return the noun that a bare noun phrase is built on, or nothing if it is not one."""
+        words = readable(text).split()
+        if not 0 < len(words) <= 12 or re.search(r'[.,;:!?"\n]', text) or self.is_cut_short(text):
+            return ""
+        head = ""
+        for n, word in enumerate(words):
+            if head and word in _LINKS:
+                dangling = words[-1] in _LINKS | _ARTICLES | _DEFINITE | _CLAUSAL
+                return "" if dangling or {"was", "were", "had", "went", "lived"} & set(words[n + 2 :]) else head
+            if word.lower() in _CLAUSAL:
+                return ""
+            if self.kind(word, n == 0) or _MASS.fullmatch(word):
+                head = word
+            elif head:
+                return ""
+        return head
+
+
+def _starts_sentence(text: str, at: int) -> bool:
+    return text[:at].rstrip(" ")[-1:] in ("", ".", "!", "?", '"', "\n")

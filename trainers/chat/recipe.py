@@ -1,0 +1,175 @@
+"""How the chat model is trained: from word2vec vectors, in its own voice and in other people's."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from engines.chat import words
+from engines.chat.manners import is_unfit
+from engines.chat.words import Tokenizer, gist, jieba, language
+from engines.engine import Engine
+from engines.script import has_han
+from engines.vocabulary import END, NONE, UNKNOWN, Vocabulary
+from trainers.batches import Batch, Example, bucketed
+from trainers.chat import sources
+from trainers.chat.sources import Exchange
+from trainers.recipe import Corpus, Design, Recipe, Tables
+from trainers.split import Split, split
+
+if TYPE_CHECKING:
+    from trainers.network import Network
+
+RARE = 4  # a word seen fewer times than this is read as its pieces
+WRITTEN = 2500  # words of other people's replies that can be written, besides the bot's own
+# On the word list, but ordinary in conversation.
+_HARMLESS = frozenset("成人 激情 奶 乳 性 逼 日 干 卵".split())
+
+
+class ChatRecipe(Recipe[Exchange]):
+    design = Design(words.GROUPS, width=200, units=512, layers=1, dropout=0.2, learning_rate=5e-3)
+    pretraining = 0.0
+    base_share = 0.6
+
+    def base(self) -> Split[Exchange]:
+        own = split([*sources.chitchat(self.library), *sources.smalltalk()], self.key)
+        other = self._small_talk
+        return Split(own.training, own.validation + other.validation, own.test + other.test)
+
+    def general(self) -> list[Exchange]:
+        other = split(sources.dialogues(self.library, sources.OTHER_TALK), self.key)
+        return self._small_talk.training + other.training
+
+    @cached_property
+    def _small_talk(self) -> Split[Exchange]:
+        return split(sources.dialogues(self.library, sources.SMALL_TALK), self.key)
+
+    @cached_property
+    def _profanity(self) -> frozenset[str]:
+        return frozenset("\n".join(self.library.read("bad-words").values()).split("\n")) - _HARMLESS
+
+    def read(self, file: Path) -> list[Exchange]:
+        return pairs.read(file)
+
+    def cleared(self, items: list[Exchange], held_out: list[Exchange]) -> list[Exchange]:
+        asked = {gist(item.message) for item in held_out if item.voice == "own" and not item.context}
+        said = {(gist(item.message), gist(item.replies[0])) for item in held_out}
+        return [
+            item
+            for item in items
+            if (message := gist(item.message)) not in asked
+            and (message, gist(item.replies[0])) not in said
+            and all(self._is_fit(reply) for reply in item.replies)
+        ]
+
+    def _is_fit(self, reply: str) -> bool:
+        return not is_unfit(reply) and self._profanity.isdisjoint(_segmented(reply))
+
+    def key(self, item: Exchange) -> str:
+        return item.key
+
+    def characters(self, item: Exchange) -> int:
+        return len(item.replies[0])
+
+    def survey(self, corpus: Corpus[Exchange]) -> tuple[Vocabulary, Tables]:
+        heard: Counter[str] = Counter()
+        said: dict[str, Counter[str]] = {"own": Counter(), "other": Counter()}
+        capitals: Counter[str] = Counter()
+        for item in corpus.training:
+            # The bot's own corpus is small, so each of its words counts for more.
+            heard.update(_segmented(item.message) * (2 if item.voice == "own" else 1))
+            for reply in item.replies:
+                said[item.voice].update(_segmented(reply))
+                if item.voice == "own":
+                    capitals.update(re.findall(r"(?<=[\w,] )[A-Za-z]+(?:'[a-z]+)?", reply))
+        written = [*said["own"], *(word for word, _ in said["other"].most_common(WRITTEN))]
+        counts = heard + said["own"] + said["other"]
+        known = {word for word, count in heard.items() if count >= RARE}.union(written)
+        parts: Counter[str] = Counter()
+        for word, count in counts.items():
+            parts.update(dict.fromkeys(words.pieces(word), count))
+        hints = [*sorted(known), *(part for part, count in parts.items() if count >= 2 * RARE)]
+        return Vocabulary.of(written, [*words.ROLES, *words.VOICES, *hints]), {
+            "dictionary": {word: counts[word] for word in sorted(known) if has_han(word)},
+            "capitals": {w.lower(): w for w, n in capitals.items() if n > capitals[w.lower()]},
+        }
+
+    def encoder(
+        self, vocabulary: Vocabulary, tables: Tables
+    ) -> Callable[[Exchange, Random | None], Example]:
+        return _Encoder(Tokenizer(vocabulary, tables))
+
+    def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]:
+        sources = (8, 14, 24, words.CONTEXT + words.MESSAGE)
+        return bucketed(examples, (10, 16, 21, words.REPLY + 1), sources, tokens)
+
+    def network(self, design: Design, vocabulary: Vocabulary, dtype: str = "float32") -> "Network":
+        from trainers.chat.network import Seq2Seq
+
+        return Seq2Seq(design, vocabulary, dtype)
+
+    def initialise(self, network: "Network", corpus: Corpus[Exchange], tables: Tables) -> None:
+        """Start each word's embedding from its word2vec vector."""
+        from gensim.models import Word2Vec
+
+        tokenizer = Tokenizer(network.vocabulary, tables)
+        # A message and its reply make one sentence, so that words with like replies come close.
+        texts = [tokenizer.cut(f"{item.message} {item.replies[0]}") for item in corpus.training]
+        vectors = Word2Vec(texts, vector_size=network.design.width, window=10, min_count=1, sg=1, epochs=3, workers=1).wv
+        table = np.array(network.embedding)
+        found = [word for word in vectors.index_to_key if word in network.vocabulary.ids]
+        centred = vectors[found] - vectors[found].mean(axis=0)
+        rows = [network.vocabulary.ids[word] for word in found]
+        table[rows] = centred / centred.std(axis=1, keepdims=True) * 0.08
+        network.embedding.assign(table)
+
+
+@lru_cache(maxsize=1 << 18)
+def _segmented(text: str) -> list[str]:
+    """Cut a text with jieba's full dictionary, from which the model's own is drawn."""
+    return words.cut(text, jieba.dt)
+
+
+class _Encoder:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._cut = lru_cache(1 << 18)(tokenizer.cut)
+        self._last: dict[str, list[str]] = {}
+
+    def __call__(self, item: Exchange, random: Random | None) -> Example:
+        tokenizer, vocabulary = self._tokenizer, self._tokenizer.vocabulary
+        choose = random.choice if random else lambda options: options[0]
+        text = choose(item.replies)
+        reply, message = self._cut(text)[: words.REPLY], self._cut(item.message)
+        context = self._cut(choose(item.context)) if item.context else []
+        voice = f"<{item.voice} {language(text)}>"
+        if random:
+            context, message = self._varied(item, voice, context, message, random)
+            self._last[voice] = reply
+        targets = np.array([*map(vocabulary.token, reply), END], np.int32)
+        targets[targets >= vocabulary.outputs] = UNKNOWN
+        ids = np.zeros((len(targets), sum(words.GROUPS)), np.int32)
+        ids[:, 0], ids[:, -1] = np.roll(targets, 1), vocabulary.hint(voice)
+        source = tokenizer.source(context, message)
+        if random and item.voice == "own":
+            # Hidden words make the decoder lean on the message, and the encoder on its pieces.
+            ids[[n for n in range(1, len(ids)) if random.random() < 0.25], 0] = NONE
+            source[[n for n in range(len(source)) if random.random() < 0.1 and message], 0] = UNKNOWN
+        return Example(ids, targets, source)
+
+    def _varied(
+        self, item: Exchange, voice: str, context: list[str], message: list[str], random: Random
+    ) -> tuple[list[str], list[str]]:
+        if random.random() < 0.06:
+            return [], []  # teaches how likely a reply is with no message, for the ranking
+        if item.voice == "other":
+            return context if random.random() < 0.4 else [], message
+        if not context and random.random() < 0.25:
+            context = self._last.get(voice, [])  # people change the subject
+        kept = [word for word in message if random.random() > (0.08 if word.isalnum() else 0.4)]
+        return context, kept or message

@@ -1,0 +1,121 @@
+"""The one training loop: a time budget, validation, the best weights, and resumption."""
+
+import json
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+from rich.console import Console
+from rich.progress import Progress as Bar
+from safetensors import safe_open
+from safetensors.numpy import save_file
+from tensorboard.summary import Writer
+
+from engines.protocol import Refusal
+from trainers.batches import Batch
+from trainers.network import Network
+from trainers.steps import Stepper
+
+WARM_UP = 40  # steps
+DECAY = 0.7  # the last part of the budget, over which the learning rate falls to zero
+CHECK_SECONDS = 180  # at most, between validations; a kill loses no more than this
+
+
+@dataclass
+class Progress:
+    budget: float
+    seconds: float = 0.0
+    steps: int = 0
+    tokens: int = 0
+    curve: list[tuple[int, float]] = field(default_factory=list)  # tokens, validation loss
+
+    @property
+    def fraction(self) -> float:
+        return min(1.0, self.seconds / self.budget)
+
+    @property
+    def rate(self) -> float:
+        """The share of the peak learning rate to use now."""
+        return min(1.0, (self.steps + 1) / WARM_UP, (1 - self.fraction) / DECAY)
+
+
+class Run:
+    """Trains a network, keeping in `folder` all that it needs to go on after a kill."""
+
+    def __init__(self, network: Network, minutes: float, folder: Path) -> None:
+        self._stepper = Stepper(network)
+        self._weights = network.trainable_variables
+        self._best = [np.array(weight) for weight in self._weights]
+        self._saved = folder / "progress.safetensors"
+        self._log = folder / "tensorboard"
+        self.progress = Progress(minutes * 60)
+        folder.mkdir(parents=True, exist_ok=True)
+        if self._saved.exists():
+            self._resume()
+
+    def fit(
+        self, batches: Callable[[Progress], Iterator[Batch]], validation: list[Batch], rate: float
+    ) -> None:
+        """Use up the budget, and leave the network with the weights that validated best."""
+        progress = self.progress
+        stream = batches(progress)
+        interval = min(CHECK_SECONDS, progress.budget / 4)
+        log = Writer(str(self._log))
+        with Bar(console=Console(stderr=True)) as bar:
+            task = bar.add_task("training", total=1, completed=progress.fraction)
+            try:
+                while progress.fraction < 1:
+                    until = min(progress.budget, progress.seconds + interval)
+                    while progress.seconds < until:
+                        log.add_scalar("training/loss", self._step(stream, rate), progress.steps)
+                        bar.update(task, completed=progress.fraction)
+                    perplexity = math.exp(self._check(validation))
+                    log.add_scalar("validation/perplexity", perplexity, progress.steps)
+                    bar.console.print(
+                        f"{progress.seconds / 60:.1f} min, {progress.tokens:,} tokens: "
+                        f"validation perplexity {perplexity:.3f}",
+                        highlight=False,
+                    )
+            finally:
+                log.close()
+        for weight, best in zip(self._weights, self._best, strict=True):
+            weight.assign(best)
+
+    def _step(self, stream: Iterator[Batch], rate: float) -> float:
+        progress, started = self.progress, time.monotonic()
+        batch = next(stream)
+        loss = self._stepper.train(batch, rate * progress.rate)
+        progress.steps += 1
+        progress.tokens += int(np.count_nonzero(batch["targets"]))
+        progress.seconds += time.monotonic() - started
+        return self._finite(loss)
+
+    def _finite(self, loss: float) -> float:
+        if not math.isfinite(loss):
+            self._saved.unlink(missing_ok=True)
+            raise Refusal(f"The loss became {loss} at step {self.progress.steps}. Nothing changed.")
+        return loss
+
+    def _check(self, validation: list[Batch]) -> float:
+        loss = self._finite(self._stepper.loss(validation))
+        if all(loss < earlier for _, earlier in self.progress.curve):
+            self._best = [np.array(weight) for weight in self._weights]
+        self.progress.curve.append((self.progress.tokens, loss))
+        arrays = {f"best{n}": best for n, best in enumerate(self._best)}
+        for n, variable in enumerate([*self._weights, *self._stepper.optimiser.variables]):
+            arrays[f"last{n}"] = np.array(variable)
+        partial = self._saved.with_suffix(".partial")
+        save_file(arrays, partial, {"progress": json.dumps(asdict(self.progress))})
+        partial.replace(self._saved)
+        return loss
+
+    def _resume(self) -> None:
+        with safe_open(self._saved, "numpy") as saved:
+            budget = {"budget": self.progress.budget}
+            self.progress = Progress(**json.loads(saved.metadata()["progress"]) | budget)
+            self._best = [saved.get_tensor(f"best{n}") for n in range(len(self._best))]
+            for n, variable in enumerate([*self._weights, *self._stepper.optimiser.variables]):
+                variable.assign(saved.get_tensor(f"last{n}"))

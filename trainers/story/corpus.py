@@ -1,0 +1,68 @@
+"""Grimm's tales and the fairy books, cleaned and split."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from xml.etree import ElementTree
+
+from engines.story.lexicon import SLURS
+from engines.story.text import WORD, tidy
+from trainers.manifest import Library
+from trainers.split import Split, split
+from trainers.story import books
+
+_XHTML = "{http://www.w3.org/1999/xhtml}"
+_ANTISEMITIC = ("the-jew-among-thorns", "the-good-bargain")
+_OVERLAP = 8  # words in a row
+
+
+@dataclass(frozen=True)
+class Tale:
+    key: str
+    text: str
+    style: str
+
+
+def grimm(library: Library) -> Split[Tale]:
+    tales = [
+        Tale(
+            article.attrib["id"],
+            "\n".join(tidy("".join(p.itertext())) for p in article.iter(f"{_XHTML}p")),
+            "grimm",
+        )
+        for page in library.read("grimm").values()
+        for article in ElementTree.fromstring(page).iter(f"{_XHTML}article")
+    ]
+    return split((tale for tale in tales if tale.key not in _ANTISEMITIC), lambda tale: tale.key)
+
+
+def fairy_books(library: Library) -> list[Tale]:
+    return [
+        Tale(path, "\n".join(paragraphs), "other")
+        for path, book in library.read("fairy-books").items()
+        for paragraphs in books.tales(book)
+    ]
+
+
+def cleared(tales: list[Tale], held_out: list[Tale]) -> list[Tale]:
+    """Drop slurs, passages that overlap a held-out tale, and whole tales that retell one."""
+    held = {run: n for n, tale in enumerate(held_out) for run in _runs(tale.text)}
+    kept = []
+    for tale in tales:
+        shared = {
+            paragraph: [held[run] for run in _runs(paragraph) if run in held]
+            for paragraph in tale.text.split("\n")
+        }
+        sources = [n for found in shared.values() for n in found]
+        # Unrelated tales share a stock phrase or two. A retelling shares many with one tale.
+        if sources and max(map(sources.count, set(sources))) >= 12:
+            continue
+        paragraphs = [p for p in tale.text.split("\n") if len(shared[p]) < 4 and not SLURS.search(p)]
+        if paragraphs:
+            kept.append(Tale(tale.key, "\n".join(paragraphs), tale.style))
+    return kept
+
+
+def _runs(text: str) -> Iterator[tuple[str, ...]]:
+    words = WORD.findall(text.lower())
+    return zip(*(words[n:] for n in range(_OVERLAP)), strict=False)

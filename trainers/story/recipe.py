@@ -1,0 +1,103 @@
+"""How the story model is trained: on both bigram alignments, with and without steering."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import numpy as np
+
+from engines.fingerprints import fingerprints
+from engines.story.hints import GROUPS, MARKS, Reader, Steering, tale_bigrams, word_symbol
+from engines.story.lexicon import THING
+from engines.story.text import RUN, STRIDE, WORD
+from engines.vocabulary import Vocabulary
+from trainers.batches import Batch, Example, streamed
+from trainers.recipe import Corpus, Design, Recipe, Tables
+from trainers.split import Split
+from trainers.story import corpus as tales
+from trainers.story.corpus import Tale
+from trainers.story.lexicon import survey_words
+
+RARE_BIGRAM = 10  # those seen fewer times than this are unknown
+RARE_WORD = 3  # those seen fewer times than this are never written
+WORD_HINTS = 4500
+WINDOW = 48
+PASSAGE = 700  # characters that share a cast
+
+
+class StoryRecipe(Recipe[Tale]):
+    design = Design(GROUPS, units=640, tokens=6144)
+
+    def base(self) -> Split[Tale]:
+        return tales.grimm(self.library)
+
+    def general(self) -> list[Tale]:
+        return tales.fairy_books(self.library)
+
+    def read(self, file: Path) -> list[Tale]:
+        return tales.read(file)
+
+    def cleared(self, items: list[Tale], held_out: list[Tale]) -> list[Tale]:
+        return tales.cleared(items, held_out)
+
+    def key(self, item: Tale) -> str:
+        return item.key
+
+    def characters(self, item: Tale) -> int:
+        return len(item.text)
+
+    def survey(self, corpus: Corpus[Tale]) -> tuple[Vocabulary, Tables]:
+        texts = [tale.text for tale in corpus.training]
+        pairs: Counter[str] = Counter()
+        runs: set[str] = set()
+        for text in texts:
+            pairs.update(tale_bigrams(text, False) + tale_bigrams(text, True))
+            words = WORD.findall(text.lower())
+            runs.update(" ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE))
+        spelled, nouns = survey_words(texts)
+        common: Counter[str] = Counter()
+        for word, count in spelled.items():
+            common[word.lower().split("'")[0]] += count * (2 if word.lower() in nouns else 1)
+        vocabulary = Vocabulary.of(
+            sorted(pair for pair, count in pairs.items() if count >= RARE_BIGRAM),
+            [*MARKS, *(word_symbol(word) for word, _ in common.most_common(WORD_HINTS))],
+        )
+        words = {word: count for word, count in spelled.most_common() if count >= RARE_WORD}
+        return vocabulary, {"words": words, "nouns": nouns, "runs": fingerprints(runs)}
+
+    def encoder(
+        self, vocabulary: Vocabulary, tables: Tables
+    ) -> Callable[[Tale, Random | None], Example]:
+        return partial(_encode, vocabulary, tables["nouns"])
+
+    def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]:
+        return streamed(examples, WINDOW, tokens // WINDOW)
+
+
+def _encode(
+    vocabulary: Vocabulary, nouns: Mapping[str, int], tale: Tale, random: Random | None
+) -> Example:
+    pairs = tale_bigrams(tale.text, shifted=bool(random and random.random() < 0.5))
+    reader = Reader(vocabulary, nouns)
+    reader.steer(Steering(tale.style))
+    steered = random and random.random() < 0.6
+    rows, cast = [], ()
+    for n, pair in enumerate(pairs[:-1]):
+        if random and steered and n % 10 == 0:
+            if 2 * n % PASSAGE == 0:
+                cast = _cast(tale.text[2 * n : 2 * n + PASSAGE], nouns)[: random.randint(1, 3)]
+            reader.steer(Steering(tale.style, cast, len(tale.text) - 2 * n))
+        rows.append(reader.read(pair))
+    targets = [vocabulary.token(pair) for pair in pairs[1:]]
+    return Example(np.array(rows, np.int32), np.array(targets, np.int32))
+
+
+def _cast(passage: str, nouns: Mapping[str, int]) -> tuple[str, ...]:
+    """Rank a passage's nouns by how often they come up. A character counts double."""
+    weights: Counter[str] = Counter()
+    for word in WORD.findall(passage.replace("'s", "")):
+        if kind := nouns.get(word.lower()):
+            weights[word] += 1 if kind == THING else 2
+    return tuple(word for word, _ in weights.most_common(3))
