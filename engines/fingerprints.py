@@ -16,10 +16,12 @@ def _places(texts: Iterable[str], size: int) -> NDArray[np.uint64]:
     return (halves[:, :1] + _PROBES * halves[:, 1:]) % np.uint64(8 * size)
 
 
-def fingerprints(texts: set[str]) -> NDArray[np.uint8]:
-    size = max(1024, len(texts) * _BITS // 8)
-    bits = np.zeros(8 * size, bool)
-    bits[_places(texts, size)] = True
+def fingerprints(texts: set[str], earlier: NDArray[np.uint8] | None = None) -> NDArray[np.uint8]:
+    """Return a new filter of the texts, or a copy of an earlier one that holds them too."""
+    if earlier is None:
+        earlier = np.zeros(max(4096, len(texts) * _BITS // 8), np.uint8)
+    bits = np.unpackbits(earlier, bitorder="little")
+    bits[_places(texts, len(earlier))] = 1
     return np.packbits(bits, bitorder="little")
 
 

@@ -1,6 +1,6 @@
 """The plain values that go into an engine and come out of it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,6 +33,8 @@ class Request:
     text: str = ""  # what followed the command
     seed: int = 0
     prime: str = ""  # the user's stored opening
+    taught: str = ""  # an answer that was taught for this text
+    language: str = "en"  # of the user's interface
     settings: Mapping[str, str] = field(default_factory=dict)
     # What this engine last gave this user in this chat. It is JSON that holds text and never
     # token ids or activations, so that it outlives the model.
@@ -47,4 +49,5 @@ class Reply:
     details: Mapping[str, Any] = field(default_factory=dict)  # extra keys for `generate --json`
     state: Mapping[str, Any] | None = None  # None leaves the stored state as it is
     handoff: tuple[str, str] | None = None  # a command and its text, to answer in this one's place
-    offers: tuple[tuple[Note, str], ...] = ()  # what the user may want next: label, command line
+    offers: Sequence[Sequence[tuple[Note | str, str]]] = ()  # rows of a label and a command line
+    picture: bytes | None = None

@@ -1,12 +1,14 @@
 """Simplified and traditional Chinese script."""
 
 import re
+import unicodedata
 from functools import cache
 
 from opencc import OpenCC
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003134f"
 _HAN = re.compile(f"[{HAN}]")
+_NARROW = str.maketrans({"。": ".", "’": "'", "“": '"', "”": '"'})
 
 
 @cache
@@ -29,3 +31,14 @@ def has_han(text: str) -> bool:
 def is_traditional(text: str) -> bool:
     """Tell whether a text has a character that only traditional script uses."""
     return simplified(text) != text
+
+
+def plain(text: str) -> str:
+    """Fold case, width and script."""
+    folded = unicodedata.normalize("NFKC", text).translate(_NARROW).lower()
+    return simplified(folded) if has_han(folded) else folded
+
+
+def gist(text: str) -> str:
+    """Return what is left of a text without its spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", plain(text))

@@ -65,7 +65,9 @@ def bucketed(
     buckets: defaultdict[tuple[int, int], list[Example]] = defaultdict(list)
     for example in examples:
         length = next(n for n in lengths if n >= len(example))
-        source = 0 if example.source is None else next(n for n in sources if n >= len(example.source))
+        source = (
+            0 if example.source is None else next(n for n in sources if n >= len(example.source))
+        )
         buckets[length, source].append(example)
         if len(buckets[length, source]) >= tokens // (length + source):
             yield pack(buckets.pop((length, source)), length, source)

@@ -68,7 +68,9 @@ def _rewritten(model: onnx.ModelProto, weights: Weights, outputs: int) -> Graph:
     nodes = [
         helper.make_node("Slice", [EMBEDDING, "first", "outputs", "first"], ["tied_rows"]),
         helper.make_node("Transpose", ["tied_rows"], ["tied"]),
-        helper.make_node("Slice", [f"{EMBEDDING}_scale", "first", "outputs", "first"], ["tied_scale"]),
+        helper.make_node(
+            "Slice", [f"{EMBEDDING}_scale", "first", "outputs", "first"], ["tied_scale"]
+        ),
     ]
     for node in graph.node:
         if node.op_type == "MatMul" and node.input[1] in weights:
@@ -86,7 +88,10 @@ def _rewritten(model: onnx.ModelProto, weights: Weights, outputs: int) -> Graph:
             needed.update(node.input)
             kept.append(node)
     constants = _CONSTANTS | {"outputs": np.array([outputs])}
-    initializers = [*graph.initializer, *(numpy_helper.from_array(v, k) for k, v in constants.items())]
+    initializers = [
+        *graph.initializer,
+        *(numpy_helper.from_array(v, k) for k, v in constants.items()),
+    ]
     initializers += [_external(name, weight) for name, weight in weights.items()]
     rewritten = helper.make_graph(
         kept[::-1],
@@ -104,7 +109,9 @@ def _chain(node: NodeProto, *steps: tuple[str, list[str | int], dict[str, Any]])
     """Make nodes that take a node's place. A number among the inputs is that step's output."""
     names = [f"{node.output[0]}/{n}" for n in range(len(steps) - 1)] + [node.output[0]]
     return [
-        helper.make_node(op, [names[i] if isinstance(i, int) else i for i in inputs], [name], **more)
+        helper.make_node(
+            op, [names[i] if isinstance(i, int) else i for i in inputs], [name], **more
+        )
         for (op, inputs, more), name in zip(steps, names, strict=True)
     ]
 

@@ -45,19 +45,30 @@ class Progress:
 class Run:
     """Trains a network, keeping in `folder` all that it needs to go on after a kill."""
 
-    def __init__(self, network: Network, minutes: float, folder: Path) -> None:
+    def __init__(
+        self,
+        network: Network,
+        minutes: float,
+        folder: Path,
+        log: Path,
+        watch: Callable[[Progress], None],
+    ) -> None:
         self._stepper = Stepper(network)
         self._weights = network.trainable_variables
         self._best = [np.array(weight) for weight in self._weights]
         self._saved = folder / "progress.safetensors"
-        self._log = folder / "tensorboard"
+        self._log = log
+        self._watch = watch
         self.progress = Progress(minutes * 60)
         folder.mkdir(parents=True, exist_ok=True)
         if self._saved.exists():
             self._resume()
 
     def fit(
-        self, batches: Callable[[Progress], Iterator[Batch]], validation: list[Batch], rate: float
+        self,
+        batches: Callable[[Progress], Iterator[Batch]],
+        validation: list[list[Batch]],
+        rate: float,
     ) -> None:
         """Use up the budget, and leave the network with the weights that validated best."""
         progress = self.progress
@@ -91,6 +102,7 @@ class Run:
         progress.steps += 1
         progress.tokens += int(np.count_nonzero(batch["targets"]))
         progress.seconds += time.monotonic() - started
+        self._watch(progress)
         return self._finite(loss)
 
     def _finite(self, loss: float) -> float:
@@ -99,8 +111,9 @@ class Run:
             raise Refusal(f"The loss became {loss} at step {self.progress.steps}. Nothing changed.")
         return loss
 
-    def _check(self, validation: list[Batch]) -> float:
-        loss = self._finite(self._stepper.loss(validation))
+    def _check(self, validation: list[list[Batch]]) -> float:
+        # Each kind of validation text counts alike, however little there is of it.
+        loss = self._finite(float(np.mean([self._stepper.loss(kind) for kind in validation])))
         if all(loss < earlier for _, earlier in self.progress.curve):
             self._best = [np.array(weight) for weight in self._weights]
         self.progress.curve.append((self.progress.tokens, loss))

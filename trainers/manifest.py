@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -25,6 +26,11 @@ class Library:
     cache: Path
     mirror: Path | None = None
     origin: str = GITHUB
+    downloads: bool = True
+
+    @property
+    def digest(self) -> str:
+        return sha256(json.dumps(_MANIFEST).encode()).hexdigest()
 
     def read(self, corpus: str) -> dict[str, str]:
         """Return the text of each of a corpus's files, by its path in the repository."""
@@ -51,6 +57,8 @@ class Library:
             return file
         url = f"{self.origin}/{repository}/{source['commit']}/{quote(path)}"
         file = self.cache / repository / path
+        if not (self.downloads or file.exists()):
+            raise Missing(f"{file} has not been downloaded.")
         pooch.get_logger().setLevel("WARNING")
         try:
             return Path(pooch.retrieve(url, digest, file.name, file.parent))

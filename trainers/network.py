@@ -41,14 +41,19 @@ class Network(keras.Model):  # type: ignore[misc]
         super().__init__(name="network", dtype=dtype, autocast=False)
         self.design = design
         self.vocabulary = vocabulary
+        self.groups = design.groups if design.hints else design.groups[:1]
         self.noise = keras.random.SeedGenerator()
         self.embedding = self.add_weight(
-            (len(vocabulary.symbols), design.width), keras.initializers.RandomNormal(0, 0.04), name="embedding"
+            (len(vocabulary.symbols), design.width),
+            keras.initializers.RandomNormal(0, 0.04),
+            name="embedding",
         )
         self.prior = self.add_weight((vocabulary.outputs,), "zeros", name="prior")
         self.gain = self.add_weight((design.width,), "ones", name="gain")
-        self.mix = self.matrix("mix", len(design.groups) * design.width, design.width)
-        self.stack = [LSTM(design.width, design.units, f"lstm{n}", dtype) for n in range(design.layers)]
+        self.mix = self.matrix("mix", len(self.groups) * design.width, design.width)
+        self.stack = [
+            LSTM(design.width, design.units, f"lstm{n}", dtype) for n in range(design.layers)
+        ]
         self.built = True
 
     @property
@@ -81,9 +86,12 @@ class Network(keras.Model):  # type: ignore[misc]
 
     def read(self, ids: Tensor, training: bool) -> Tensor:
         """Turn rows of ids into the start of the residual stream."""
-        groups = self.design.groups
-        parts = ops.split(self.embed(ids), np.cumsum(groups[:-1]).tolist(), axis=-2)
-        sums = [ops.sum(part, axis=-2) * size**-0.5 for part, size in zip(parts, groups, strict=True)]
+        groups = list(self.groups)
+        vectors = self.embed(ids if self.design.hints else ids[..., :1])
+        parts = ops.split(vectors, np.cumsum(groups[:-1]).tolist() or 1, axis=-2)
+        sums = [
+            ops.sum(part, axis=-2) * size**-0.5 for part, size in zip(parts, groups, strict=True)
+        ]
         mixed = dot(ops.concatenate(sums, axis=-1), self.mix, self.compute_dtype)
         return self.drop(normalise(mixed), training)
 

@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import TYPE_CHECKING, Any, Generic
 
+from engines.protocol import Reply
 from engines.vocabulary import Vocabulary
 from trainers.batches import Batch, Example
 from trainers.manifest import Library
+from trainers.reading import Reading
 from trainers.split import Item, Split
 
 if TYPE_CHECKING:
@@ -31,7 +32,14 @@ class Design:
     learning_rate: float = 4e-3
     weight_decay: float = 0.05
     muon: bool = True  # Muon for the hidden matrices; otherwise Adam for every weight
-    tokens: int = 8192  # in a batch
+    tokens: int = 6144  # in a batch
+    hints: bool = True  # without them the network sees the last token alone
+    general: bool = True  # whether to pre-train
+
+    def textbook(self, layers: int) -> "Design":
+        """Return the baseline of the tutorials: small, on the base corpus alone, with Adam."""
+        plain = {"muon": False, "hints": False, "general": False}
+        return replace(self, units=128, layers=layers, tokens=2048, **plain)  # type: ignore[arg-type]
 
 
 @dataclass
@@ -48,12 +56,14 @@ class Corpus(Generic[Item]):
 
 
 class Recipe(ABC, Generic[Item]):
-    design: Design
+    designs: Mapping[str, Design]  # "starter", and any baselines
+    plural: str  # what its items are called
+    probes: tuple[str, ...]  # requests that a candidate must answer soundly
     pretraining = 0.85  # the part of a run from scratch in which all text counts alike
     base_share = 0.6  # of the text, once pre-training is over
 
     def __init__(self, library: Library) -> None:
-        self.library = library
+        self.library = self.pretraining_library = library
 
     @abstractmethod
     def base(self) -> Split[Item]:
@@ -64,8 +74,8 @@ class Recipe(ABC, Generic[Item]):
         """Read the pre-training corpora, or raise `Missing`."""
 
     @abstractmethod
-    def read(self, file: Path) -> list[Item]:
-        """Read an operator's file, or raise a `Refusal` that names what is wrong with it."""
+    def read(self, text: str) -> Reading[Item]:
+        """Read an operator's file."""
 
     @abstractmethod
     def cleared(self, items: list[Item], held_out: list[Item]) -> list[Item]:
@@ -81,7 +91,10 @@ class Recipe(ABC, Generic[Item]):
 
     @abstractmethod
     def survey(self, corpus: Corpus[Item]) -> tuple[Vocabulary, Tables]:
-        """Build the vocabulary and the engine's tables from training text."""
+        """Build the vocabulary and the engine's tables from training text.
+
+        A table is a dict, or a set of strings, which is stored as fingerprints.
+        """
 
     @abstractmethod
     def encoder(
@@ -103,6 +116,10 @@ class Recipe(ABC, Generic[Item]):
 
     def initialise(self, network: "Network", corpus: Corpus[Item], tables: Tables) -> None:
         """Set starting weights that beat random ones, if the engine has any."""
+
+    def is_sound(self, reply: Reply) -> bool:
+        """Tell whether the answer to a probe keeps the engine's promises."""
+        return True
 
     def figures(self, engine: "Engine", items: list[Item]) -> dict[str, Any]:
         """Measure what else `evaluate` should report."""

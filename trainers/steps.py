@@ -1,6 +1,7 @@
 """One step of training or validation, on whichever back end Keras has."""
 
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -13,11 +14,32 @@ from trainers.network import Network
 CLIP = 5.0
 
 
+def _gpu() -> dict[str, Any]:
+    """Describe the GPU that TensorFlow will train on, if it has one."""
+    if keras.backend.backend() != "tensorflow":
+        return {}
+    import tensorflow as tf
+
+    found = tf.config.list_physical_devices("GPU")
+    return (
+        {"device_name": "GPU"} | tf.config.experimental.get_device_details(found[0])
+        if found
+        else {}
+    )
+
+
+def device() -> str:
+    return str(_gpu().get("device_name", "CPU"))
+
+
 def fastest_dtype() -> str:
-    """Use bfloat16 where the processor multiplies it natively; elsewhere it is slower."""
+    """Use bfloat16 where the hardware multiplies it natively; elsewhere it is slower."""
     cpu = Path("/proc/cpuinfo")
-    flags = cpu.read_text() if cpu.exists() else ""
-    return "mixed_bfloat16" if "avx512_bf16" in flags else "float32"
+    if gpu := _gpu():
+        native = gpu.get("compute_capability", (0, 0)) >= (8, 0)
+    else:
+        native = cpu.exists() and "avx512_bf16" in cpu.read_text()
+    return "mixed_bfloat16" if native else "float32"
 
 
 class Muon(keras.optimizers.Muon):  # type: ignore[misc]

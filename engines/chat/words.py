@@ -6,14 +6,13 @@ lacks falls apart into words or characters that it has. Every word is also read 
 
 import io
 import re
-import unicodedata
 import warnings
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.script import HAN, has_han, simplified
+from engines.script import HAN, has_han, plain
 from engines.vocabulary import Vocabulary
 
 with warnings.catch_warnings():
@@ -28,23 +27,11 @@ MESSAGE, CONTEXT, REPLY = 24, 16, 28  # the most tokens of each that the model t
 ROLES = ("<message>", "<context>")
 VOICES = ("<own zh>", "<own en>", "<other zh>", "<other en>")
 _TOKEN = re.compile(rf"([{HAN}]+)|[a-z]+(?:'[a-z]+)?|\d+|[,.!?:;、\"]")
-_NARROW = str.maketrans({"。": ".", "’": "'", "“": '"', "”": '"'})
 _WIDE = str.maketrans(",.!?:;", "，。！？：；")
 
 
 def language(text: str) -> str:
     return "zh" if has_han(text) else "en"
-
-
-def plain(text: str) -> str:
-    """Fold case, width and script."""
-    folded = unicodedata.normalize("NFKC", text).translate(_NARROW).lower()
-    return simplified(folded) if has_han(folded) else folded
-
-
-def gist(text: str) -> str:
-    """Return what is left of a text without its spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", plain(text))
 
 
 def cut(text: str, segmenter: jieba.Tokenizer) -> list[str]:
@@ -83,7 +70,9 @@ class Tokenizer:
             message = message[: MESSAGE // 2] + message[-MESSAGE // 2 :]
         rows = [self.row(word, "<context>") for word in context[-CONTEXT:]]
         rows += [self.row(word, "<message>") for word in message]
-        return np.array(rows or [(0,) * (1 + PIECES) + (self.vocabulary.hint("<message>"),)], np.int32)
+        return np.array(
+            rows or [(0,) * (1 + PIECES) + (self.vocabulary.hint("<message>"),)], np.int32
+        )
 
     def join(self, words: Iterable[str]) -> str:
         """Write words out as a person would."""

@@ -12,7 +12,9 @@ from engines.vocabulary import UNKNOWN, Vocabulary
 
 class Alphabet:
     def __init__(self, vocabulary: Vocabulary, tables: Mapping[str, Any]) -> None:
-        self.characters = [standard(token) if len(token) == 1 else "?" for token in vocabulary.tokens]
+        self.characters = [
+            standard(token) if len(token) == 1 else "?" for token in vocabulary.tokens
+        ]
         simple = simplified(" ".join(self.characters)).split(" ")
         # The vocabulary runs from common to rare, so a character's commonest spelling wins.
         spellings = [*enumerate(self.characters), *enumerate(simple)]
@@ -25,10 +27,16 @@ class Alphabet:
             for character, plain in zip(self.characters, simple, strict=True)
         ]
         self.writable = {c for c, tones in zip(self.characters, heard, strict=True) if tones}
-        self.toned = {tone: np.array([tone in tones for tones in heard]) for tone in (LEVEL, OBLIQUE)}
+        self.toned = {
+            tone: np.array([tone in tones for tones in heard]) for tone in (LEVEL, OBLIQUE)
+        }
         self.toned["x"] = self.toned[LEVEL] | self.toned[OBLIQUE]
-        self.rhyming = {group: self.mask(found) & self.toned[LEVEL] for group, found in tables["rhymes"].items()}
-        self.doubling = self.mask("".join(word[0] for word in tables["words"] if word[0] == word[1]))
+        self.rhyming = {
+            group: self.mask(found) & self.toned[LEVEL] for group, found in tables["rhymes"].items()
+        }
+        self.doubling = self.mask(
+            "".join(word[0] for word in tables["words"] if word[0] == word[1])
+        )
         counts = np.array([tables["counts"].get(c, 1) for c in self.characters], np.float32)
         self.log_frequency = np.log(counts / counts.sum())
 

@@ -1,12 +1,14 @@
-"""`/poem` and `/check`."""
+"""`/poem`, `/check` and `/card`."""
 
+from collections.abc import Mapping
 from random import Random
+from typing import Any
 
 from checkpoints.format import Checkpoint
 from engines.engine import Engine
 from engines.poem.alphabet import Alphabet
 from engines.poem.check import check
-from engines.poem.metre import punctuated
+from engines.poem.metre import FORMS, punctuated
 from engines.poem.order import Order, parse
 from engines.poem.plan import Planner
 from engines.poem.report import report
@@ -34,6 +36,8 @@ class PoemEngine(Engine):
     def answer(self, request: Request) -> Decoding[Reply]:
         if request.command == "check":
             return report(request.text)
+        if request.command == "card":
+            return _card(request.state)
         random = Random(request.seed)
         order = parse(request.text, request.prime, random)
         named, unused = self.topics.find(order.topics)
@@ -43,13 +47,17 @@ class PoemEngine(Engine):
         unused += [topic.typed for topic in named if not placed.get(topic)]
         return self._reply(order, poem, [t for t in topics if placed[t]], unused, request)
 
-    def _write(self, order: Order, topics: list[Topic], request: Request, random: Random) -> Decoding[Poem]:
+    def _write(
+        self, order: Order, topics: list[Topic], request: Request, random: Random
+    ) -> Decoding[Poem]:
         own = order.text if is_traditional(order.text) else traditional(order.text)
         given = dict(zip(order.given, standard(own), strict=True))
         if order.rhyme and order.rhyme not in self._model.alphabet.rhyming:
             raise Refusal("I know too few characters of the rhyme {rhyme}.", rhyme=order.rhyme)
         theme = Theme("".join(t.title for t in topics), "".join(t.imagery for t in topics))
-        sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings), top_k=32, top_p=0.95)
+        sampler = Sampler(
+            request.seed, temperature(TEMPERATURE, request.settings), top_k=32, top_p=0.95
+        )
         for _ in range(4):
             words = [topic.words for topic in topics]
             plans = self._planner.plans(order.form, given, order.rhyme, words, DRAFTS, random)
@@ -58,7 +66,9 @@ class PoemEngine(Engine):
             sampler.temperature = max(sampler.temperature, TEMPERATURE)
         raise Refusal("I could not find a regular poem for that. Try another rhyme or opening.")
 
-    def _reply(self, order: Order, poem: Poem, topics: list[Topic], unused: list[str], request: Request) -> Reply:
+    def _reply(
+        self, order: Order, poem: Poem, topics: list[Topic], unused: list[str], request: Request
+    ) -> Reply:
         setting = request.settings.get("script", "auto")
         old_script = order.traditional if setting == "auto" else setting == "traditional"
         script = str if old_script else simplified
@@ -70,16 +80,33 @@ class PoemEngine(Engine):
         width = order.form.width
         lines = ["".join(shown[n : n + width]) for n in range(0, len(shown), width)]
         heads = "".join(line[0] for line in lines[: len(order.given)])
-        title = heads if order.acrostic else script("·".join(t.title for t in topics)) or lines[0][:2]
+        title = (
+            heads if order.acrostic else script("·".join(t.title for t in topics)) or lines[0][:2]
+        )
         form = traditional(order.form.name) if old_script else order.form.name
         notes = []
         if unused:
-            notes.append(Note("I could not use {topics}.", topics=", ".join(f"“{t[:30]}”" for t in unused[:8])))
+            notes.append(
+                Note(
+                    "I could not use {topics}.", topics=", ".join(f"“{t[:30]}”" for t in unused[:8])
+                )
+            )
         if not check(poem.lines).regular:
-            notes.append(Note("Your own characters fit no regular pattern. They stand as you wrote them, and the rest is regular."))
+            notes.append(
+                Note(
+                    "Your own characters fit no regular pattern. They stand as you wrote them, and the rest is regular."
+                )
+            )
+        caption = f"{form} · {script(poem.group)}"
+        others = [other.name for other in FORMS if other != order.form and order.fits(other)]
         return Reply(
             _couplets(lines),
-            title=f"《{title}》 {form} · {script(poem.group)}",
+            title=f"《{title}》 {caption}",
+            state={"title": title, "lines": lines, "caption": caption},
+            offers=[
+                [(Note("Another"), f"/poem {request.text}"), (Note("Picture"), "/card")],
+                [(name, f"/poem {name} {order.formless}") for name in others],
+            ],
             notes=tuple(notes),
             details={
                 "traditional": _couplets(poem.lines),
@@ -89,6 +116,14 @@ class PoemEngine(Engine):
                 "keywords": [word for word in poem.plan.placed if word],
             },
         )
+
+
+def _card(poem: Mapping[str, Any]) -> Reply:
+    if not poem:
+        raise Refusal("There is no poem to draw yet. Ask for one with /poem.")
+    from engines.poem.card import draw  # Pillow and the font are loaded only if they are wanted
+
+    return Reply("", picture=draw(poem["title"], poem["lines"], poem["caption"]))
 
 
 def _couplets(lines: list[str]) -> str:

@@ -11,7 +11,9 @@ from engines.protocol import Refusal
 from engines.script import HAN, is_traditional, simplified
 
 LONGEST = 300
-_FORM = re.compile(r"(?:^|(?<=\s))(?:([五七])言?([绝絕律])[句诗詩]?|([绝絕])句|(律)[诗詩])(?=[\s,:]|$|藏[头頭])")
+_FORM = re.compile(
+    r"(?:^|(?<=\s))(?:([五七])言?([绝絕律])[句诗詩]?|([绝絕])句|(律)[诗詩])(?=[\s,:]|$|藏[头頭])"
+)
 _RHYME = re.compile(r"(?:^|\s)(?:(?:押?[韵韻]|rhyme)[\s:=]+(\S+)|押(\S{1,4})[韵韻](?=\s|$))", re.I)
 _MODE = re.compile(r"(?:^|\s)(?:(藏[头頭])[诗詩]?[\s:]*|(acrostic|start|起)(?:[\s:]+|$))", re.I)
 _RUN = re.compile(f"[{HAN}]+")
@@ -25,6 +27,15 @@ class Order:
     given: dict[int, str]  # the user's own characters, by their place in the poem
     acrostic: bool
     traditional: bool
+    formless: str  # the request without its form
+
+    def fits(self, form: Form) -> bool:
+        """Tell whether the user's characters would suit another form too."""
+        if self.acrostic:
+            return len(self.given) <= form.height
+        return len(self.given) < 5 or (
+            form.width == self.form.width and len(self.given) < form.size
+        )
 
     @property
     def text(self) -> str:
@@ -44,6 +55,7 @@ def parse(text: str, prime: str, random: Random) -> Order:
         shape = simplified("".join(part or "" for part in named.groups()))
         forms = [form for form in FORMS if form.name.endswith(shape)]
         rest = rest.replace(named[0], " ", 1)
+    formless = rest.strip()
     if asked := _RHYME.search(rest):
         rhyme, rest = _group(asked[1] or asked[2]), rest.replace(asked[0], " ", 1)
     topics, own, acrostic = rest.strip(), "", False
@@ -56,14 +68,16 @@ def parse(text: str, prime: str, random: Random) -> Order:
         topics, own = "", topics
     elif not topics:
         own = unicodedata.normalize("NFKC", prime)
-    if foreign := re.sub(rf"[{HAN}\s]", "", "".join(c for c in own if unicodedata.category(c)[0] != "P")):
+    if foreign := re.sub(
+        rf"[{HAN}\s]", "", "".join(c for c in own if unicodedata.category(c)[0] != "P")
+    ):
         raise Refusal("A poem can hold Chinese characters only, not “{text}”.", text=foreign[:40])
     runs = han_runs(own)
     characters = "".join(runs)
     forms = _for_acrostic(forms, characters) if acrostic else _for_opening(forms, runs)
     (form,) = random.choices(forms, [2 if form.name == "七绝" else 1 for form in forms])
     given = {n * (form.width if acrostic else 1): c for n, c in enumerate(characters)}
-    return Order(form, rhyme, topics, given, acrostic, is_traditional(text + own))
+    return Order(form, rhyme, topics, given, acrostic, is_traditional(text + own), formless)
 
 
 def _are_lines(text: str) -> bool:
@@ -77,7 +91,9 @@ def _group(name: str) -> str:
     named = [group for group in GROUPS if simplified(group[-1]) == last]
     if found := named or (level_groups(last, merged=True) if last else ()):
         return found[0]
-    raise Refusal("“{text}” is not a level-tone rhyme. Try one such as 东, 阳 or 尤.", text=name[:20])
+    raise Refusal(
+        "“{text}” is not a level-tone rhyme. Try one such as 东, 阳 or 尤.", text=name[:20]
+    )
 
 
 def _for_acrostic(forms: list[Form], characters: str) -> list[Form]:
@@ -93,7 +109,9 @@ def _for_opening(forms: list[Form], runs: list[str]) -> list[Form]:
     if runs and len(runs[0]) in (5, 7):
         width = len(runs[0])
         if not (forms := [form for form in forms if form.width == width]):
-            raise Refusal("That line has {width} characters, which does not fit the form.", width=width)
+            raise Refusal(
+                "That line has {width} characters, which does not fit the form.", width=width
+            )
     elif length in (10, 14):
         forms = [form for form in forms if 2 * form.width == length] or forms
     if not (roomy := [form for form in forms if form.size > length]):

@@ -32,7 +32,9 @@ class Planner:
     def __init__(self, usual: Mapping[str, str], rhyming: Mapping[str, str]) -> None:
         self._usual = usual
         self._rhyming = rhyming
-        self.rich = [group for group, found in rhyming.items() if len(found) >= RICH] or list(rhyming)
+        self.rich = [group for group, found in rhyming.items() if len(found) >= RICH] or list(
+            rhyming
+        )
 
     def plans(
         self,
@@ -48,8 +50,12 @@ class Planner:
         for plan in bare:
             plan.group = rhyme or self._group(plan)
         costs = [self._cost(plan) for plan in bare]
-        odds = [odds * (cost == min(costs)) for odds, cost in zip(_ODDS[form.width], costs, strict=True)]
-        drawn = [self._laid_out(plan, topics, random) for plan in random.choices(bare, odds, k=count)]
+        odds = [
+            odds * (cost == min(costs)) for odds, cost in zip(_ODDS[form.width], costs, strict=True)
+        ]
+        drawn = [
+            self._laid_out(plan, topics, random) for plan in random.choices(bare, odds, k=count)
+        ]
         most = max(sum(map(bool, plan.placed)) for plan in drawn)
         full = [plan for plan in drawn if sum(map(bool, plan.placed)) == most]
         return (full * count)[:count]
@@ -57,9 +63,15 @@ class Planner:
     def _usual_tones(self, character: str) -> frozenset[str]:
         return frozenset(self._usual.get(character) or tones(character))
 
-    def _misfits(self, plan: Plan, line: int, pattern: str, heard: Callable[[str], frozenset[str]]) -> int:
+    def _misfits(
+        self, plan: Plan, line: int, pattern: str, heard: Callable[[str], frozenset[str]]
+    ) -> int:
         places = range(line * plan.form.width, (line + 1) * plan.form.width)
-        return len(misfits(tuple(heard(plan.given[n]) if n in plan.given else _FREE for n in places), pattern))
+        return len(
+            misfits(
+                tuple(heard(plan.given[n]) if n in plan.given else _FREE for n in places), pattern
+            )
+        )
 
     def _line_costs(self, plan: Plan, line: int) -> dict[str, float]:
         """Price each pattern that a line may take. A rare reading costs less than a wrong tone."""
@@ -73,7 +85,8 @@ class Planner:
         lines = {place // plan.form.width for place in plan.given}
         # The lines still to be written must follow on from a given line's tones and its ending.
         off_rhyme = sum(
-            not set(level_groups(character)) & (neighbours(plan.group) if place < plan.form.width else {plan.group})
+            not set(level_groups(character))
+            & (neighbours(plan.group) if place < plan.form.width else {plan.group})
             if plan.group
             else 1
             for place, character in plan.given.items()
@@ -85,7 +98,12 @@ class Planner:
         """Find the rhyme that the given characters set. The first line's counts for least."""
         ends = [character for place, character in plan.given.items() if plan.rhymes_at(place)]
         votes = [
-            (sum(group in level_groups(end) for end in ends), end in self._rhyming[group], n > 0, group)
+            (
+                sum(group in level_groups(end) for end in ends),
+                end in self._rhyming[group],
+                n > 0,
+                group,
+            )
             for n, end in enumerate(ends)
             for group in level_groups(end)
             if group in self._rhyming
@@ -96,7 +114,9 @@ class Planner:
         plan = Plan(bare.form, bare.scheme, dict(bare.given), bare.group)
         for words in topics:
             options = random.sample(words, len(words))
-            plan.placed.append(next((word for word in options if self._place(plan, word, random)), ""))
+            plan.placed.append(
+                next((word for word in options if self._place(plan, word, random)), "")
+            )
         for line in range(plan.form.height):
             costs = self._line_costs(plan, line)
             best = [pattern for pattern, cost in costs.items() if cost == min(costs.values())]
@@ -111,9 +131,18 @@ class Planner:
             return False
         width = plan.form.width
         starts = range(width) if len(word) == 1 else {*range(0, width - 2, 2), width - len(word)}
-        slots = [(line, c) for line in range(plan.form.height) for c in sorted(starts) if c + len(word) <= width]
+        slots = [
+            (line, c)
+            for line in range(plan.form.height)
+            for c in sorted(starts)
+            if c + len(word) <= width
+        ]
         busy = {place // width for place in plan.given}
-        slots.sort(key=lambda slot: random.random() * plan.form.height + slot[0] / 2 + 3 * (slot[0] in busy))
+        slots.sort(
+            key=lambda slot: (
+                random.random() * plan.form.height + slot[0] / 2 + 3 * (slot[0] in busy)
+            )
+        )
         for line, column in slots:
             wanted = dict(enumerate(word, line * width + column))
             if wanted.keys() & plan.given.keys():
@@ -121,10 +150,14 @@ class Planner:
             trial = Plan(plan.form, plan.scheme, plan.given | wanted, plan.group)
             if plan.rhymes_at(max(wanted)):
                 groups = [plan.group] if plan.group else self.rich
-                trial.group = next((g for g in groups if word[-1] in self._rhyming.get(g, "")), None)
+                trial.group = next(
+                    (g for g in groups if word[-1] in self._rhyming.get(g, "")), None
+                )
                 if not trial.group:
                     continue
-            if min(self._line_costs(trial, line).values()) <= min(self._line_costs(plan, line).values()):
+            if min(self._line_costs(trial, line).values()) <= min(
+                self._line_costs(plan, line).values()
+            ):
                 plan.given, plan.group = trial.given, trial.group
                 return True
         return False

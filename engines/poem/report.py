@@ -73,7 +73,13 @@ def report(text: str) -> Reply:
     rhyme = verdict.group or ""
     return Reply(
         "\n".join(marked),
-        title=" · ".join(filter(None, (script(form.name), rhyme if old_script else simplified(rhyme)))),
+        title=" · ".join(
+            filter(None, (script(form.name), rhyme if old_script else simplified(rhyme)))
+        ),
         notes=tuple(notes),
-        details={"regular": verdict.regular, "rhyme": rhyme, "faults": [f.name for f in verdict.faults]},
+        details={
+            "regular": verdict.regular,
+            "rhyme": rhyme,
+            "faults": [f.name for f in verdict.faults],
+        },
     )

@@ -9,7 +9,7 @@ from engines.script import simplified
 
 LEVEL, OBLIQUE = "P", "Z"
 # A first line may rhyme with a neighbouring group.
-_NEIGHBOURS = "東冬江 江陽 支微齊 魚虞 佳灰 真文元 元寒刪先 蕭肴豪 歌麻 庚青蒸 覃鹽咸".split()
+_NEIGHBOURS = ("東冬江 江陽 支微齊 魚虞 佳灰 真文元 元寒刪先 蕭肴豪 歌麻 庚青蒸 覃鹽咸").split()
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,10 @@ from engines.script import HAN, is_traditional, simplified, traditional
 
 CLASSICAL = 60  # a word that the corpus has this often is used as given
 _FILLER = frozenset(
-    "a an the and or of in on at to for with about my your our me i is poem please "
-    "的 了 和 与 在 我 你 他 她 很 是 吧 啊 呢 吗 关于 一首 写 诗 今天 今晚 我们".split()
+    (
+        "a an the and or of in on at to for with about my your our me i is poem please 的 了 "
+        "和 与 在 我 你 他 她 很 是 吧 啊 呢 吗 关于 一首 写 诗 今天 今晚 我们"
+    ).split()
 )
 _PART = re.compile(rf"([{HAN}]+)|([A-Za-z]+(?:[ -][A-Za-z]+)*)|[^\s,.;:!?、。\"'“”《》「」]+")
 
@@ -65,7 +67,15 @@ class Topics:
             keys = (
                 (n, "-".join(words[:n]).removesuffix(ending) + stem)
                 for n in (3, 2, 1)
-                for ending, stem in (("", ""), ("s", ""), ("es", ""), ("ies", "y"), ("ing", ""), ("ing", "e"), ("ed", ""))
+                for ending, stem in (
+                    ("", ""),
+                    ("s", ""),
+                    ("es", ""),
+                    ("ies", "y"),
+                    ("ing", ""),
+                    ("ing", "e"),
+                    ("ed", ""),
+                )
             )
             n, key = next(((n, key) for n, key in keys if key in self._everyday), (1, ""))
             yield " ".join(words[:n]), self._everyday.get(key)
@@ -76,7 +86,9 @@ class Topics:
         classical = standard(run if is_traditional(run) else traditional(run))
         parts = [slice(*span) for span in self._spans(simple, classical)]
         # A short word that does not fall into known ones is a name, and stays whole.
-        if len(run) <= 3 and not any(simple[p] in self._everyday or simple[p] in _FILLER for p in parts):
+        if len(run) <= 3 and not any(
+            simple[p] in self._everyday or simple[p] in _FILLER for p in parts
+        ):
             parts = [slice(None)]
         for part in parts:
             dropped = len(parts) > 1 and simple[part] in _FILLER
@@ -99,7 +111,9 @@ class Topics:
     def _topic(self, simple: str, word: str) -> Topic | None:
         everyday = self._everyday.get(simple)
         writable = all(character in self._writable for character in word)
-        if everyday and not (writable and (len(word) == 1 or self._counts.get(word, 0) >= CLASSICAL)):
+        if everyday and not (
+            writable and (len(word) == 1 or self._counts.get(word, 0) >= CLASSICAL)
+        ):
             return everyday
         kindred = everyday or self._classical.get(word)
         return Topic(word, (word,), kindred.imagery if kindred else "") if writable else None

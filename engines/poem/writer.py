@@ -56,11 +56,15 @@ class Writer:
         self._form = plans[0].form
         alphabet = model.alphabet
         self._themed = bool(theme.title)
-        self._bias = (IMAGERY * alphabet.mask(theme.imagery) - RARITY * alphabet.log_frequency).astype(np.float32)
+        self._bias = (
+            IMAGERY * alphabet.mask(theme.imagery) - RARITY * alphabet.log_frequency
+        ).astype(np.float32)
         self._any_rhyme = np.any([alphabet.rhyming[group] for group in model.rich], axis=0)
         self._frames = np.array([self._frame(plan, theme) for plan in plans])
         self._tokens = np.zeros(self._frames.shape[:2], np.int32)
-        self._unused = np.array([~np.isin(alphabet.kin, list(map(alphabet.kin_of, p.given.values()))) for p in plans])
+        self._unused = np.array(
+            [~np.isin(alphabet.kin, list(map(alphabet.kin_of, p.given.values()))) for p in plans]
+        )
         self._groups = [plan.group for plan in plans]
         self._texts = [""] * len(plans)
         self._scores = np.zeros(len(plans))
@@ -69,10 +73,16 @@ class Writer:
         vocabulary, alphabet, width = self._model.vocabulary, self._model.alphabet, plan.form.width
 
         def spelled(text: str) -> str:
-            return "".join(vocabulary.symbols[n] for n in map(alphabet.token, text) if len(vocabulary.symbols[n]) == 1)
+            return "".join(
+                vocabulary.symbols[n]
+                for n in map(alphabet.token, text)
+                if len(vocabulary.symbols[n]) == 1
+            )
 
         given = tuple(sorted((n + n // width, spelled(c)) for n, c in plan.given.items()))
-        steering = hints.Steering("tang", True, spelled(theme.title), spelled("".join(plan.placed)), given)
+        steering = hints.Steering(
+            "tang", True, spelled(theme.title), spelled("".join(plan.placed)), given
+        )
         return hints.frame(vocabulary, plan.form, steering)
 
     def write(self) -> Decoding[Poem | None]:
@@ -106,7 +116,9 @@ class Writer:
 
     def _choose(self, logits: Array, step: int, place: int) -> None:
         alphabet, plans = self._model.alphabet, self._plans
-        tokens = np.array([alphabet.token(plan.given[place]) if place in plan.given else 0 for plan in plans])
+        tokens = np.array(
+            [alphabet.token(plan.given[place]) if place in plan.given else 0 for plan in plans]
+        )
         free = np.flatnonzero(tokens == 0)
         if len(free):
             scores = log_softmax(logits[free])
@@ -125,7 +137,9 @@ class Writer:
         for n, (plan, token) in enumerate(zip(plans, tokens, strict=True)):
             self._texts[n] += plan.given.get(place) or alphabet.characters[token]
             if not self._groups[n] and plan.rhymes_at(place):
-                self._groups[n] = next((g for g in self._model.rich if alphabet.rhyming[g][token]), None)
+                self._groups[n] = next(
+                    (g for g in self._model.rich if alphabet.rhyming[g][token]), None
+                )
 
     def _mask(self, n: int, step: int, place: int) -> Array:
         alphabet, plan, group = self._model.alphabet, self._plans[n], self._groups[n]
@@ -143,7 +157,9 @@ class Writer:
         """Judge a draft's newest line for what the model's own score misses."""
         form, tables, text = self._form, self._model.tables, self._texts[n]
         newest = text[-form.width :]
-        users = all(place in self._plans[n].given for place in range(len(text) - form.width, len(text)))
+        users = all(
+            place in self._plans[n].given for place in range(len(text) - form.width, len(text))
+        )
         if not users and seen(tables["lines"], simplified(newest)):
             return -np.inf
         words = (newest[at : at + 2] for at in range(form.width - 1))
@@ -151,12 +167,16 @@ class Writer:
         merit = -sum(np.log(count / CLICHE) for count in uses if count > CLICHE)
         if form.height == 8 and line in (3, 5):
             pairs = zip(text[-2 * form.width :], newest, strict=False)
-            merit += PAIRED * sum(below in tables["partners"].get(above, "") for above, below in pairs)
+            merit += PAIRED * sum(
+                below in tables["partners"].get(above, "") for above, below in pairs
+            )
         return float(merit)
 
     def _keep_best(self) -> Array:
         """Replace the drafts by copies of the best different ones, the very best first."""
-        ranked = [n for n in np.argsort(-self._scores, kind="stable") if np.isfinite(self._scores[n])]
+        ranked = [
+            n for n in np.argsort(-self._scores, kind="stable") if np.isfinite(self._scores[n])
+        ]
         best = list({self._texts[n]: n for n in ranked}.values())[:KEPT]
         order = np.resize(best, len(self._plans))
         self._frames, self._tokens = self._frames[order], self._tokens[order]

@@ -25,37 +25,49 @@ class StoryEngine(Engine):
         tables, pairs = checkpoint.tables, Bigrams(self.vocabulary.tokens)
         self.words = Words(Lexicon(tables["words"], pairs), tables["words"], tables["nouns"])
         marks = map(pairs.holding, (".!?", '"', "\n", FINISH))
-        self._model = Model(self.runtime, self.vocabulary, self.words, pairs, tables["runs"], *marks)
+        self._model = Model(
+            self.runtime, self.vocabulary, self.words, pairs, tables["runs"], *marks
+        )
 
     def answer(self, request: Request) -> Decoding[Reply]:
         if request.command == "story":
             opening, notes = self._opening(request)
             text = readable(opening)
             whole = self.words.whole_words(text)
-            cast, own = self.words.cast(whole), self._own_words(opening, whole)
+            asked, cast, own = request.text, self.words.cast(whole), self._own_words(opening, whole)
         elif "text" not in request.state or request.state["ended"]:
             raise Refusal("There is no tale to go on with. Start one with /story.")
         else:
             opening, notes = "", ()
-            text, cast, own = (request.state[key] for key in ("text", "cast", "own"))
+            text, asked, cast, own = (
+                request.state[key] for key in ("text", "asked", "cast", "own")
+            )
         sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings), 24, 0.97)
         teller = Teller(self._model, sampler, cast, [*own, *(f"{word}'s" for word in own)])
         closing = request.command == "end"
         shortest, longest = LENGTHS[request.settings.get("length", "medium")]
         # A short opening counts towards the instalment; a long one does not crowd it out.
         used = min(len(opening), shortest // 3)
-        told = yield from teller.tell(text, 400 if closing else shortest - used, 900 if closing else longest - used, closing)
+        told = yield from teller.tell(
+            text, 400 if closing else shortest - used, 900 if closing else longest - used, closing
+        )
         if not told:
             raise Refusal("I could not find a way to go on from there. Try again, or reword it.")
-        state = {"text": (text + told)[-REACH:], "cast": teller.cast, "own": own, "ended": closing}
+        state = {
+            "text": (text + told)[-REACH:],
+            "asked": asked,
+            "cast": teller.cast,
+            "own": own,
+            "ended": closing,
+        }
         told = WORD.sub(lambda word: own.get(word[0], word[0]), told)
-        again = (Note("Another"), "/story")
+        again = (Note("Another"), f"/story {asked}")
         onward = ((Note("Go on"), "/more"), (Note("End it"), "/end"), again)
         return Reply(
             (opening + told).strip(),
             notes=(Note("The end."),) if closing else notes,
             state=state,
-            offers=(again,) if closing else onward,
+            offers=[[again] if closing else onward],
         )
 
     def _opening(self, request: Request) -> tuple[str, tuple[Note, ...]]:
@@ -77,4 +89,8 @@ class StoryEngine(Engine):
         """Map the words that only the user brought, as the model spells them, to how they did."""
         spelled = {readable(word): word for word in re.findall(r"[^\W\d_]+", opening)}
         words = {word.removesuffix("'s") for word in WORD.findall(whole) if not SLURS.match(word)}
-        return {w: spelled.get(w, w) for w in sorted(words) if not self.words.knows(w) or spelled.get(w, w) != w}
+        return {
+            w: spelled.get(w, w)
+            for w in sorted(words)
+            if not self.words.knows(w) or spelled.get(w, w) != w
+        }

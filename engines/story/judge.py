@@ -68,7 +68,10 @@ class Judge:
     def forbids(self, sentence: str) -> bool:
         """Tell whether a sentence is mispunctuated, loops, or recites the corpus."""
         joined = self._text + sentence
-        if any(m.end() > len(self._text) + 1 for m in _MISPUNCTUATED.finditer(joined, len(self._text) - 1)):
+        if any(
+            m.end() > len(self._text) + 1
+            for m in _MISPUNCTUATED.finditer(joined, len(self._text) - 1)
+        ):
             return True
         words, first = _lowered(joined), len(self._words) + 1
         fresh = _runs(words, LOOP, first)

@@ -46,13 +46,17 @@ class Bigrams:
 
 class Lexicon:
     def __init__(self, words: Iterable[str], bigrams: Bigrams) -> None:
-        self._words = sorted({form for word in words for form in (word, word[0].upper() + word[1:])})
+        self._words = sorted(
+            {form for word in words for form in (word, word[0].upper() + word[1:])}
+        )
         self._bigrams = bigrams
         self._next = lru_cache(1 << 14)(self._next_characters)
         self.allowed = lru_cache(1 << 12)(self._allowed)
 
     def completions(self, prefix: str) -> list[str]:
-        return self._words[bisect_left(self._words, prefix) : bisect_left(self._words, prefix + "~")]
+        return self._words[
+            bisect_left(self._words, prefix) : bisect_left(self._words, prefix + "~")
+        ]
 
     def _next_characters(self, prefix: str) -> frozenset[str]:
         following = {word[len(prefix) : len(prefix) + 1] for word in self.completions(prefix)}
@@ -63,5 +67,7 @@ class Lexicon:
         mask = np.zeros(len(self._bigrams.tokens), bool)
         for first in self._next(prefix) - {""}:
             seconds = self._next("" if first in _GAPS else prefix + first)
-            mask[[n for second, n in self._bigrams.by_first[first].items() if second in seconds]] = True
+            mask[
+                [n for second, n in self._bigrams.by_first[first].items() if second in seconds]
+            ] = True
         return mask

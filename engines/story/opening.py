@@ -9,18 +9,28 @@ from random import Random
 from engines.story.lexicon import BEING, NAME, SLURS, THING, Lexicon, unfinished
 from engines.story.text import WORD, readable
 
-_ARTICLES = frozenset("a an".split())
-_DEFINITE = frozenset("the my our your his her their".split())
-_NUMBERS = frozenset("two three four five six seven eight nine ten twelve some".split())
-_LINKS = frozenset("and of who that which whose with without in on at from named called".split())
+_ARTICLES = frozenset(["a", "an"])
+_DEFINITE = frozenset(("the my our your his her their").split())
+_NUMBERS = frozenset(("two three four five six seven eight nine ten twelve some").split())
+_LINKS = frozenset(("and of who that which whose with without in on at from named called").split())
 # No noun phrase has one of these before its noun.
 _CLAUSAL = frozenset(
-    "once there one when while as if after before long many far deep in on at by of to it he she "
-    "i we they you this is was were are had has every each early late now then so but and".split()
+    (
+        "once there one when while as if after before long many far deep in on at by of to it "
+        "he she i we they you this is was were are had has every each early late now then so "
+        "but and"
+    ).split()
 )
-_MASS = re.compile(r".*(ship|ness|hood|ity|ence|dom)$|love|courage|magic|winter|summer|spring|"
-                   r"autumn|snow|rain|gold|luck|hope|war|peace|music|space|greed|death|money")
-_LEADS = ("There was once", "Once upon a time there was", "There was once on a time", "Long ago there was")
+_MASS = re.compile(
+    r".*(ship|ness|hood|ity|ence|dom)$|love|courage|magic|winter|summer|spring|"
+    r"autumn|snow|rain|gold|luck|hope|war|peace|music|space|greed|death|money"
+)
+_LEADS = (
+    "There was once",
+    "Once upon a time there was",
+    "There was once on a time",
+    "Long ago there was",
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +73,9 @@ class Words:
             # In "fairy queen" and "the miller's son", the last noun is the one that counts.
             joined = n + 1 < len(found) and kinds[n + 1] and text[match.end()] == " "
             if kind and not SLURS.match(match[0]):
-                placed = re.search(r"\b(in|at|from|to|near|of) (the |an? )?$", text[: match.start()][-12:])
+                placed = re.search(
+                    r"\b(in|at|from|to|near|of) (the |an? )?$", text[: match.start()][-12:]
+                )
                 weight = (0, 1, 2, 2.5)[kind] * (0.3 if joined else 1) * (0.35 if placed else 1)
                 weights[match[0].removesuffix("'s")] += weight * (1.3 if not weights else 1)
         return [word for word, _ in weights.most_common(3)]
@@ -80,7 +92,11 @@ class Words:
         first, lead = subject.split()[0].lower(), random.choice(_LEADS)
         singular = noun[:-1] if self.knows(noun[:-1]) or not self.knows(noun) else ""
         plural = noun.endswith("s") and not noun.endswith(("ss", "us")) and singular
-        plural = plural or noun.endswith("ves") or noun in ("mice", "geese", "children", "fairies", "foxes", "witches")
+        plural = (
+            plural
+            or noun.endswith("ves")
+            or noun in ("mice", "geese", "children", "fairies", "foxes", "witches")
+        )
         if first in _ARTICLES:
             return f"{lead} {subject}"
         if first in _DEFINITE or subject[0].isupper():
@@ -100,7 +116,11 @@ class Words:
         for n, word in enumerate(words):
             if head and word in _LINKS:
                 dangling = words[-1] in _LINKS | _ARTICLES | _DEFINITE | _CLAUSAL
-                return "" if dangling or {"was", "were", "had", "went", "lived"} & set(words[n + 2 :]) else head
+                return (
+                    ""
+                    if dangling or {"was", "were", "had", "went", "lived"} & set(words[n + 2 :])
+                    else head
+                )
             if word.lower() in _CLAUSAL:
                 return ""
             if self.kind(word, n == 0) or _MASS.fullmatch(word):

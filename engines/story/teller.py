@@ -59,7 +59,11 @@ class Teller:
         start = self._start = len(head.reader.text)
         self._finished_word = not self._model.words.is_cut_short(text)
         told, failures = "", 0
-        while failures < TRIES and not self.ended and len(told) < (longest - 150 if closing else shortest):
+        while (
+            failures < TRIES
+            and not self.ended
+            and len(told) < (longest - 150 if closing else shortest)
+        ):
             written = len(head.reader.text) - start
             self.cast = self.cast or self._model.words.cast(told)
             left = shortest - written if closing else math.inf
@@ -95,11 +99,19 @@ class Teller:
         for length in range(0, room - 1, 2):
             ids = np.array([draft.row for draft in live], np.int32)
             logits, state = yield Step({"ids": ids, "state": state})
-            masks = np.array([self._mask(draft.reader, closing and due - length < 200) for draft in live])
+            masks = np.array(
+                [self._mask(draft.reader, closing and due - length < 200) for draft in live]
+            )
             scores = log_softmax(logits)
             self._nudge(logits, live, length, due, closing)
             going = []
-            for n, (draft, token) in enumerate(zip(live, self._sampler.draw(logits, masks | ~masks.any(1, keepdims=True)), strict=True)):
+            for n, (draft, token) in enumerate(
+                zip(
+                    live,
+                    self._sampler.draw(logits, masks | ~masks.any(1, keepdims=True)),
+                    strict=True,
+                )
+            ):
                 if masks[n, token]:
                     draft.log_probability += scores[n, token]
                     draft.row = draft.reader.read(self._model.bigrams.tokens[token])
@@ -109,7 +121,9 @@ class Teller:
                     elif FINISH not in draft.reader.text[-2:]:
                         going.append(n)
             # The last straggler would be a rambling sentence, and the slowest to wait for.
-            if not going or (len(going) == 1 and len(done) >= DRAFTS - 1 and length > LONG_SENTENCE):
+            if not going or (
+                len(going) == 1 and len(done) >= DRAFTS - 1 and length > LONG_SENTENCE
+            ):
                 break
             if len(going) < len(live):
                 live, state = [live[n] for n in going], state[going]
@@ -125,7 +139,9 @@ class Teller:
             mask = mask & ~(model.breaks | model.finishes) | mask & model.quotes & model.breaks
         return mask if may_finish else mask & ~model.finishes
 
-    def _nudge(self, logits: Array, live: list[_Draft], length: int, due: int, closing: bool) -> None:
+    def _nudge(
+        self, logits: Array, live: list[_Draft], length: int, due: int, closing: bool
+    ) -> None:
         """Lean towards the user's own words, and towards closing what has gone on too long."""
         model, overdue = self._model, max(0, length - due)
         if pressure := max(0, length - LONG_SENTENCE) / 25 + overdue / 30:

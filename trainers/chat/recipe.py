@@ -4,21 +4,23 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
-from pathlib import Path
 from random import Random
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engines.chat import words
 from engines.chat.manners import is_unfit
-from engines.chat.words import Tokenizer, gist, jieba, language
+from engines.chat.words import Tokenizer, jieba, language
 from engines.engine import Engine
-from engines.script import has_han
+from engines.protocol import Reply
+from engines.script import gist, has_han
 from engines.vocabulary import END, NONE, UNKNOWN, Vocabulary
 from trainers.batches import Batch, Example, bucketed
-from trainers.chat import sources
+from trainers.chat import figures, own, sources
 from trainers.chat.sources import Exchange
+from trainers.reading import Reading
 from trainers.recipe import Corpus, Design, Recipe, Tables
 from trainers.split import Split, split
 
@@ -28,11 +30,14 @@ if TYPE_CHECKING:
 RARE = 4  # a word seen fewer times than this is read as its pieces
 WRITTEN = 2500  # words of other people's replies that can be written, besides the bot's own
 # On the word list, but ordinary in conversation.
-_HARMLESS = frozenset("成人 激情 奶 乳 性 逼 日 干 卵".split())
+_HARMLESS = frozenset(("成人 激情 奶 乳 性 逼 日 干 卵").split())
+_DESIGN = Design(words.GROUPS, width=200, layers=1, dropout=0.2, learning_rate=5e-3)
 
 
 class ChatRecipe(Recipe[Exchange]):
-    design = Design(words.GROUPS, width=200, units=512, layers=1, dropout=0.2, learning_rate=5e-3)
+    designs = MappingProxyType({"starter": _DESIGN, "textbook": _DESIGN.textbook(layers=1)})
+    plural = "pairs"
+    probes = ("你叫什么名字", "今天下雨了", "How are you?", "My cat is ill", "我想吃火锅")
     pretraining = 0.0
     base_share = 0.6
 
@@ -53,11 +58,13 @@ class ChatRecipe(Recipe[Exchange]):
     def _profanity(self) -> frozenset[str]:
         return frozenset("\n".join(self.library.read("bad-words").values()).split("\n")) - _HARMLESS
 
-    def read(self, file: Path) -> list[Exchange]:
-        return pairs.read(file)
+    def read(self, text: str) -> Reading[Exchange]:
+        return own.read(text)
 
     def cleared(self, items: list[Exchange], held_out: list[Exchange]) -> list[Exchange]:
-        asked = {gist(item.message) for item in held_out if item.voice == "own" and not item.context}
+        asked = {
+            gist(item.message) for item in held_out if item.voice == "own" and not item.context
+        }
         said = {(gist(item.message), gist(item.replies[0])) for item in held_out}
         return [
             item
@@ -108,6 +115,12 @@ class ChatRecipe(Recipe[Exchange]):
         sources = (8, 14, 24, words.CONTEXT + words.MESSAGE)
         return bucketed(examples, (10, 16, 21, words.REPLY + 1), sources, tokens)
 
+    def is_sound(self, reply: Reply) -> bool:
+        return not is_unfit(reply.text)
+
+    def figures(self, engine: Engine, items: list[Exchange]) -> dict[str, Any]:
+        return figures.measure(engine, items)
+
     def network(self, design: Design, vocabulary: Vocabulary, dtype: str = "float32") -> "Network":
         from trainers.chat.network import Seq2Seq
 
@@ -120,7 +133,15 @@ class ChatRecipe(Recipe[Exchange]):
         tokenizer = Tokenizer(network.vocabulary, tables)
         # A message and its reply make one sentence, so that words with like replies come close.
         texts = [tokenizer.cut(f"{item.message} {item.replies[0]}") for item in corpus.training]
-        vectors = Word2Vec(texts, vector_size=network.design.width, window=10, min_count=1, sg=1, epochs=3, workers=1).wv
+        vectors = Word2Vec(
+            texts,
+            vector_size=network.design.width,
+            window=10,
+            min_count=1,
+            sg=1,
+            epochs=3,
+            workers=1,
+        ).wv
         table = np.array(network.embedding)
         found = [word for word in vectors.index_to_key if word in network.vocabulary.ids]
         centred = vectors[found] - vectors[found].mean(axis=0)
@@ -159,7 +180,9 @@ class _Encoder:
         if random and item.voice == "own":
             # Hidden words make the decoder lean on the message, and the encoder on its pieces.
             ids[[n for n in range(1, len(ids)) if random.random() < 0.25], 0] = NONE
-            source[[n for n in range(len(source)) if random.random() < 0.1 and message], 0] = UNKNOWN
+            source[[n for n in range(len(source)) if random.random() < 0.1 and message], 0] = (
+                UNKNOWN
+            )
         return Example(ids, targets, source)
 
     def _varied(

@@ -43,7 +43,9 @@ def chitchat(library: Library) -> Iterator[Exchange]:
             for line in filter(str.strip, head.splitlines()):
                 question = line.strip().removeprefix("- ").strip()
                 if not (answer == "晚上好！" and "早" in question):
-                    yield Exchange(question, (), question, (replaced.get(answer, answer),), "chitchat")
+                    yield Exchange(
+                        question, (), question, (replaced.get(answer, answer),), "chitchat"
+                    )
 
 
 def smalltalk() -> Iterator[Exchange]:
@@ -55,7 +57,9 @@ def smalltalk() -> Iterator[Exchange]:
                 for mark in (r"\?", "=", r" +\?", " +=")
             )
             yield from (Exchange(ask, (), ask, replies, "smalltalk") for ask in asks)
-            yield from (Exchange(asks[0], replies, ask, rejoinders, "smalltalk") for ask in follow_ups)
+            yield from (
+                Exchange(asks[0], replies, ask, rejoinders, "smalltalk") for ask in follow_ups
+            )
 
 
 def _xpersona(page: str) -> Iterator[list[str]]:

@@ -38,10 +38,10 @@ def _poems(library: Library, corpus: str) -> Iterator[Poem]:
             text = "".join(poem["paragraphs"])
             if text not in seen and _COUPLETS.fullmatch(text):
                 seen.add(text)
-                yield Poem(tuple(re.split("[，。]", text)[:-1]), _subject(poem["title"]), corpus)
+                yield Poem(tuple(re.split("[，。]", text)[:-1]), subject(poem["title"]), corpus)
 
 
-def _subject(title: str) -> str:
+def subject(title: str) -> str:
     """Cut a title down to what the poem is about: 雜詠五首 梅 gives 梅."""
     parts = _SERIES.sub("", title).split()
     named = [part for part in parts if not re.fullmatch("其?[一二三四五六七八九十百]+", part)]
@@ -69,7 +69,9 @@ def every_line(library: Library) -> set[str]:
         with suppress(Missing):
             for page in library.read(corpus).values():
                 text = " ".join(part for poem in json.loads(page) for part in poem["paragraphs"])
-                lines.update(run for run in han_runs(simplified(standard(text))) if len(run) in (5, 7))
+                lines.update(
+                    run for run in han_runs(simplified(standard(text))) if len(run) in (5, 7)
+                )
     return lines
 
 

@@ -4,40 +4,45 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from random import Random
+from types import MappingProxyType
 
 import numpy as np
 
-from engines.fingerprints import fingerprints
 from engines.poem import hints
 from engines.poem.check import check
 from engines.poem.metre import FORMS, form_of, punctuated
+from engines.poem.order import han_runs
 from engines.poem.rhymes import level_groups, standard
+from engines.protocol import Reply
 from engines.vocabulary import END, Vocabulary
 from trainers.batches import Batch, Example, bucketed
 from trainers.poem import corpus as poems
-from trainers.poem import usage
+from trainers.poem import own, usage
 from trainers.poem.corpus import Poem
+from trainers.reading import Reading
 from trainers.recipe import Corpus, Design, Recipe, Tables
 from trainers.split import Split
 
 CHARACTERS = 6000
 UNSTEERED = 0.35  # of the examples
+_DESIGN = Design(hints.GROUPS)
 
 
 class PoemRecipe(Recipe[Poem]):
-    design = Design(hints.GROUPS, tokens=6144)
+    designs = MappingProxyType({"starter": _DESIGN, "textbook": _DESIGN.textbook(layers=2)})
+    plural = "poems"
+    probes = ("七绝 秋", "五律 月", "五绝 藏头 山高水长", "七律")
     base_share = 0.75
 
     def base(self) -> Split[Poem]:
         return poems.tang(self.library)
 
     def general(self) -> list[Poem]:
-        return poems.pretraining(self.library)
+        return poems.pretraining(self.pretraining_library)
 
-    def read(self, file: Path) -> list[Poem]:
-        return poems.read(file)
+    def read(self, text: str) -> Reading[Poem]:
+        return own.read(text)
 
     def cleared(self, items: list[Poem], held_out: list[Poem]) -> list[Poem]:
         return poems.cleared(items, held_out)
@@ -52,20 +57,21 @@ class PoemRecipe(Recipe[Poem]):
         counts = Counter("".join("".join(poem.lines) for poem in corpus.general))
         for poem in corpus.base.training * 4:
             counts.update("".join(poem.lines))
-        own = sorted({c for poem in corpus.own.training for line in poem.lines for c in line})
-        characters = [character for character, _ in counts.most_common(CHARACTERS)] + own
+        added = sorted({c for poem in corpus.own.training for line in poem.lines for c in line})
+        characters = [character for character, _ in counts.most_common(CHARACTERS)] + added
         plain = [replace(p, lines=tuple(map(standard, p.lines))) for p in corpus.training]
         spelled = Counter("".join("".join(poem.lines) for poem in plain))
         known = list(dict.fromkeys(map(standard, characters)))
         tones, rhymes = usage.usual_readings(((p, check(p.lines)) for p in plain), known)
-        lines = poems.every_line(self.library).union(*map(poems.plain_lines, corpus.training))
+        lines = poems.every_line(self.library) if corpus.base.training else set()
+        lines.update(*map(poems.plain_lines, corpus.training))
         return Vocabulary.of(["，", "。", *characters], hints.MARKS), {
             "tones": tones,
             "rhymes": rhymes,
             "counts": {character: spelled[character] for character in known},
             "words": usage.words(plain),
             "partners": usage.partners(plain),
-            "lines": fingerprints(lines),
+            "lines": lines,
         }
 
     def encoder(
@@ -75,6 +81,9 @@ class PoemRecipe(Recipe[Poem]):
 
     def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]:
         return bucketed(examples, tuple(sorted(map(hints.steps, FORMS))), (), tokens)
+
+    def is_sound(self, reply: Reply) -> bool:
+        return check(han_runs(reply.details["traditional"])).regular
 
 
 def _encode(vocabulary: Vocabulary, poem: Poem, random: Random | None) -> Example:

@@ -59,7 +59,9 @@ def partners(poems: Iterable[Poem]) -> dict[str, str]:
     pairs: Counter[tuple[str, str]] = Counter()
     for poem in poems:
         if len(poem.lines) == 8:
-            pairs.update(zip(poem.lines[2] + poem.lines[4], poem.lines[3] + poem.lines[5], strict=True))
+            pairs.update(
+                zip(poem.lines[2] + poem.lines[4], poem.lines[3] + poem.lines[5], strict=True)
+            )
     pairs += Counter({(below, above): count for (above, below), count in pairs.items()})
     uses: Counter[str] = Counter()
     for (above, _), count in pairs.items():

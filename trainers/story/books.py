@@ -20,19 +20,24 @@ _OPENING_QUOTE = re.compile(r"(^|[ —(])'(?!(?:[Tt]is|[Tt]was|[Tt]will|em)\b)(?
 _CLOSING_QUOTE = re.compile(r"(?<=[.,!?;:—])'(?!\w)|(?<=\w)'(?=[.,!?;:])")
 
 
+def body(book: str) -> tuple[int, str]:
+    """Return how many lines of licence a book starts with, and its text without the licence."""
+    start = max((match.end() for match in _START.finditer(book)), default=0)
+    return book.count("\n", 0, start), _END.split(book[start:])[0]
+
+
 def tales(book: str) -> Iterator[list[str]]:
     """Yield the paragraphs of each tale. A short line that is no sentence is a heading."""
-    body = _END.split(_START.split(book)[-1])[0]
     # Every book goes over to Grimm's punctuation, so that the model learns one style.
-    body = _MARKUP.sub("", body).replace("`", "'")
-    blocks = [block for block in re.split(r"\n\s*\n", body) if block.strip()]
+    text = _MARKUP.sub("", body(book)[1]).replace("`", "'")
+    blocks = [block for block in re.split(r"\n\s*\n", text) if block.strip()]
     single = sum(tidy(b)[:1] == "'" for b in blocks) > sum(tidy(b)[:1] == '"' for b in blocks)
     heading, tale = "", []
     for block in [*blocks, "END"]:
         paragraph = _plain(block, single)
         if _SECTION.fullmatch(paragraph):
             continue
-        if _is_heading(paragraph):
+        if is_heading(paragraph):
             if _is_tale(heading, tale):
                 yield [p for p in tale if not _SCHOLARLY.search(p)]
             heading, tale = paragraph, []
@@ -50,7 +55,7 @@ def _plain(block: str, single_quoted: bool) -> str:
     )
 
 
-def _is_heading(paragraph: str) -> bool:
+def is_heading(paragraph: str) -> bool:
     words = [word for word in re.findall(r"[A-Za-z][\w']*", paragraph) if len(word) > 3]
     titled = all(word[0].isupper() or word in ("with", "from", "that") for word in words)
     spoken = paragraph.endswith(('"', ",", ":", "—", "!", "?", ";"))

@@ -1,8 +1,7 @@
 """Grimm's tales and the fairy books, cleaned and split."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree import ElementTree
 
 from engines.story.lexicon import SLURS
@@ -21,6 +20,8 @@ class Tale:
     key: str
     text: str
     style: str
+    opens: bool = True  # a passage from the middle of a tale neither opens nor closes it
+    closes: bool = True
 
 
 def grimm(library: Library) -> Split[Tale]:
@@ -57,9 +58,11 @@ def cleared(tales: list[Tale], held_out: list[Tale]) -> list[Tale]:
         # Unrelated tales share a stock phrase or two. A retelling shares many with one tale.
         if sources and max(map(sources.count, set(sources))) >= 12:
             continue
-        paragraphs = [p for p in tale.text.split("\n") if len(shared[p]) < 4 and not SLURS.search(p)]
+        paragraphs = [
+            p for p in tale.text.split("\n") if len(shared[p]) < 4 and not SLURS.search(p)
+        ]
         if paragraphs:
-            kept.append(Tale(tale.key, "\n".join(paragraphs), tale.style))
+            kept.append(replace(tale, text="\n".join(paragraphs)))
     return kept
 
 

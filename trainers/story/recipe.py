@@ -1,43 +1,48 @@
 """How the story model is trained: on both bigram alignments, with and without steering."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from pathlib import Path
 from random import Random
+from types import MappingProxyType
 
 import numpy as np
 
-from engines.fingerprints import fingerprints
+from engines.protocol import Reply
 from engines.story.hints import GROUPS, MARKS, Reader, Steering, tale_bigrams, word_symbol
 from engines.story.lexicon import THING
 from engines.story.text import RUN, STRIDE, WORD
 from engines.vocabulary import Vocabulary
 from trainers.batches import Batch, Example, streamed
+from trainers.reading import Reading
 from trainers.recipe import Corpus, Design, Recipe, Tables
 from trainers.split import Split
 from trainers.story import corpus as tales
+from trainers.story import own
 from trainers.story.corpus import Tale
-from trainers.story.lexicon import survey_words
+from trainers.story.lexicon import survey_words, writable
 
 RARE_BIGRAM = 10  # those seen fewer times than this are unknown
-RARE_WORD = 3  # those seen fewer times than this are never written
-WORD_HINTS = 4500
+WORD_HINTS, RARE_HINT = 4500, 12
 WINDOW = 48
 PASSAGE = 700  # characters that share a cast
+_DESIGN = Design(GROUPS, units=640)
 
 
 class StoryRecipe(Recipe[Tale]):
-    design = Design(GROUPS, units=640, tokens=6144)
+    designs = MappingProxyType({"starter": _DESIGN, "textbook": _DESIGN.textbook(layers=1)})
+    plural = "passages"
+    probes = ("a clever fox", "Once upon a time", "The old king had three daughters.", "")
 
     def base(self) -> Split[Tale]:
         return tales.grimm(self.library)
 
     def general(self) -> list[Tale]:
-        return tales.fairy_books(self.library)
+        return tales.fairy_books(self.pretraining_library)
 
-    def read(self, file: Path) -> list[Tale]:
-        return tales.read(file)
+    def read(self, text: str) -> Reading[Tale]:
+        return own.read(text)
 
     def cleared(self, items: list[Tale], held_out: list[Tale]) -> list[Tale]:
         return tales.cleared(items, held_out)
@@ -55,17 +60,26 @@ class StoryRecipe(Recipe[Tale]):
         for text in texts:
             pairs.update(tale_bigrams(text, False) + tale_bigrams(text, True))
             words = WORD.findall(text.lower())
-            runs.update(" ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE))
+            runs.update(
+                " ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE)
+            )
         spelled, nouns = survey_words(texts)
         common: Counter[str] = Counter()
         for word, count in spelled.items():
             common[word.lower().split("'")[0]] += count * (2 if word.lower() in nouns else 1)
         vocabulary = Vocabulary.of(
             sorted(pair for pair, count in pairs.items() if count >= RARE_BIGRAM),
-            [*MARKS, *(word_symbol(word) for word, _ in common.most_common(WORD_HINTS))],
+            [
+                *MARKS,
+                *(
+                    word_symbol(word)
+                    for word, n in common.most_common(WORD_HINTS)
+                    if n >= RARE_HINT
+                ),
+            ],
         )
-        words = {word: count for word, count in spelled.most_common() if count >= RARE_WORD}
-        return vocabulary, {"words": words, "nouns": nouns, "runs": fingerprints(runs)}
+        words = writable(corpus, spelled, nouns)
+        return vocabulary, {"words": words, "nouns": nouns, "runs": runs}
 
     def encoder(
         self, vocabulary: Vocabulary, tables: Tables
@@ -73,13 +87,18 @@ class StoryRecipe(Recipe[Tale]):
         return partial(_encode, vocabulary, tables["nouns"])
 
     def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]:
-        return streamed(examples, WINDOW, tokens // WINDOW)
+        return streamed(examples, WINDOW, max(1, tokens // WINDOW))
+
+    def is_sound(self, reply: Reply) -> bool:
+        words = reply.text.split()
+        return len(reply.text) > 400 and len(set(words)) > len(words) / 4
 
 
 def _encode(
     vocabulary: Vocabulary, nouns: Mapping[str, int], tale: Tale, random: Random | None
 ) -> Example:
     pairs = tale_bigrams(tale.text, shifted=bool(random and random.random() < 0.5))
+    pairs = pairs[0 if tale.opens else 1 : None if tale.closes else -1]
     reader = Reader(vocabulary, nouns)
     reader.steer(Steering(tale.style))
     steered = random and random.random() < 0.6
@@ -88,7 +107,8 @@ def _encode(
         if random and steered and n % 10 == 0:
             if 2 * n % PASSAGE == 0:
                 cast = _cast(tale.text[2 * n : 2 * n + PASSAGE], nouns)[: random.randint(1, 3)]
-            reader.steer(Steering(tale.style, cast, len(tale.text) - 2 * n))
+            left = len(tale.text) - 2 * n if tale.closes else math.inf
+            reader.steer(Steering(tale.style, cast, left))
         rows.append(reader.read(pair))
     targets = [vocabulary.token(pair) for pair in pairs[1:]]
     return Example(np.array(rows, np.int32), np.array(targets, np.int32))

@@ -1,0 +1,44 @@
+"""The `nightquill` command. Each subcommand imports what it needs, so that all start quickly."""
+
+import os
+import sys
+
+import typer
+
+from bot.cli import doctor, generating, serving, training, versions
+from checkpoints.format import Damaged
+from engines.protocol import Refusal
+
+app = typer.Typer(
+    help="A Telegram bot that tells fairy tales, writes Tang poems and chats.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (
+    serving.run,
+    serving.console,
+    generating.generate,
+    training.evaluate,
+    training.train,
+    serving.worker,
+    doctor.doctor,
+):
+    app.command()(_command)
+app.add_typer(versions.models, name="models")
+app.add_typer(training.corpora, name="corpora")
+
+
+def main() -> None:
+    """Run a command. What the user can mend ends in one line, not a traceback."""
+    os.umask(0o077)  # the data folder holds users' text
+    try:
+        app(prog_name="nightquill")
+    except* (Refusal, Damaged, OSError, UnicodeDecodeError) as failure:
+        cause: BaseException = failure
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        print(cause, file=sys.stderr)
+    else:
+        return
+    sys.exit(1)

@@ -1,0 +1,129 @@
+"""`nightquill train`, `evaluate` and `corpora`: the only commands that import the trainers."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot import corpora as files
+from bot import settings, worker
+from bot.cli.common import AsJson, EngineName, emit
+from engines import registry
+from engines.protocol import Refusal
+
+corpora = typer.Typer(help="List, add and remove your own training text.")
+
+
+def _read(path: Path) -> dict[str, bytes]:
+    from trainers.reading import LARGEST
+
+    found = (
+        sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".")
+        if path.is_dir()
+        else [path]
+    )
+    for file in found:
+        if file.stat().st_size > LARGEST:
+            raise Refusal(f"{file.name} is larger than {LARGEST >> 20} MB. Split it.")
+    if not found:
+        raise Refusal(f"{path} holds no files.")
+    return {file.name.lstrip("."): file.read_bytes() for file in found}
+
+
+@corpora.command("add")
+def add(
+    engine: EngineName, path: Annotated[Path, typer.Argument(help="A file, or a folder of them.")]
+) -> None:
+    """Check a corpus and store it for the next training."""
+    from trainers.gathering import read_file, recipe_for
+
+    chosen, contents = settings.load(), _read(path)
+    recipe = recipe_for(engine, worker.library(chosen))
+    notes = [read_file(recipe, name, content)[1] for name, content in contents.items()]
+    for name, content in contents.items():
+        chosen.store().add_corpus(engine, name, content)
+    print(*notes, f"Stored, for every later training of {engine}.", sep="\n")
+
+
+@corpora.command("remove")
+def remove(engine: EngineName, name: str) -> None:
+    """Remove a corpus. The next model will have no trace of it."""
+    chosen = settings.load()
+    files.remove(chosen, chosen.store(), engine, name)
+
+
+@corpora.callback(invoke_without_command=True)
+def listing(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        chosen = settings.load()
+        for engine, name in files.listing(chosen, chosen.store()):
+            print(engine, name)
+
+
+def train(
+    engine: EngineName,
+    minutes: Annotated[
+        float | None,
+        typer.Option(min=0.01, help="The budget. Default: NIGHTQUILL_RETRAIN_MINUTES."),
+    ] = None,
+    corpus: Annotated[
+        Path | None, typer.Option(help="A file or folder to add to your corpora first.")
+    ] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Do not start from the live weights.")
+    ] = False,
+    recipe: Annotated[
+        str | None, typer.Option(help="Train this design from scratch: starter or textbook.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a model here. It goes live if it passes the gate."""
+    if not worker.can_train():
+        raise Refusal(worker.NEEDS_TRAIN)
+    chosen = settings.load()
+    with redirect_stdout(sys.stderr):
+        if corpus:
+            add(engine, corpus)
+        from bot import reports
+        from trainers import job
+
+        files.collect(chosen, chosen.store(), engine)
+        design = recipe or ("starter" if from_scratch else None)
+        order = job.Job(
+            engine,
+            minutes or chosen.retrain_minutes,
+            worker.training_folder(chosen, engine),
+            design,
+        )
+        report = job.run(order, chosen.store(), worker.library(chosen))
+    emit(report, reports.summary(report), as_json)
+
+
+def evaluate(
+    engine: EngineName,
+    file: Annotated[
+        Path | None, typer.Argument(help="Your own text. Default: the test split.")
+    ] = None,
+    version: Annotated[str | None, typer.Option(help="Default: the live one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure the served model."""
+    from trainers.evaluation import score
+    from trainers.gathering import read_file, recipe_for
+
+    chosen = settings.load()
+    recipe, checkpoint = (
+        recipe_for(engine, worker.library(chosen)),
+        chosen.store().load(engine, version),
+    )
+    items = [] if file else recipe.base().test
+    for name, content in _read(file).items() if file else ():
+        found, note = read_file(recipe, name, content)
+        items += found
+        print(note, file=sys.stderr)
+    served = registry.ENGINES[engine].load(checkpoint)
+    figures = {"engine": engine, "version": checkpoint.version}
+    figures |= score(recipe, checkpoint, served, items).figures() | recipe.figures(served, items)
+    emit(figures, "\n".join(f"{name}: {value}" for name, value in figures.items()), as_json)

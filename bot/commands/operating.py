@@ -1,0 +1,120 @@
+"""The operators' commands."""
+
+import asyncio
+import sys
+import tempfile
+from pathlib import Path
+from subprocess import PIPE, STDOUT
+
+from bot import corpora as files
+from bot import worker
+from bot.commands.context import Context
+from bot.commands.teaching import TAUGHT
+from bot.jobs import Standing
+from bot.messages import Answer, Message, Words
+from engines import registry
+from engines.protocol import Note, Refusal
+
+
+def queue_training(context: Context, engine: str, only_if_due: bool = False) -> bool:
+    files.collect(context.settings, context.store, engine)
+    if only_if_due and not context.store.is_due(engine):
+        return False
+    return context.jobs.submit(engine, context.settings.retrain_minutes)
+
+
+def _job_line(job: Standing) -> Note:
+    if job.status == "queued":
+        return Note("{engine}: waiting for a worker", engine=job.engine)
+    return Note(
+        "{engine}: training, {percent}% done", engine=job.engine, percent=round(100 * job.progress)
+    )
+
+
+async def _going(context: Context) -> list[Words]:
+    return [
+        _job_line(job) for job in await asyncio.to_thread(context.jobs.standings) if not job.ended
+    ]
+
+
+async def retrain(context: Context, message: Message) -> Answer:
+    word = message.text.lower()
+    notes: list[Words] = []
+    if word == "cancel":
+        found = await asyncio.to_thread(context.jobs.cancel)
+        return Answer(Note("Training is cancelled.") if found else Note("Nothing is training."))
+    if word != "progress":
+        if word:
+            registry.spec(word)
+        for engine in [word] if word else registry.ENGINES:
+            if not await asyncio.to_thread(queue_training, context, engine):
+                notes.append(Note("{engine} already has a job.", engine=engine))
+    if not (going := await _going(context)):
+        return Answer(Note("Nothing is training."))
+    if not await asyncio.to_thread(context.jobs.workers):
+        notes.append(Note("No worker is running. Start one with: nightquill worker"))
+        notes += [] if worker.can_train() else [worker.NEEDS_TRAIN]
+    cancel = [[(Note("Cancel"), "/retrain cancel")]]
+    return Answer(
+        title=Note("Training"), notes=(*going, *notes), buttons=cancel, menu=True, watching=True
+    )
+
+
+async def status(context: Context, message: Message) -> Answer:
+    lines = []
+    for name in registry.ENGINES:
+        live = (await context.engine(name)).version
+        for version in await asyncio.to_thread(context.store.versions, name):
+            up, down = await context.memory.votes(name, version)
+            if version == live or up or down:
+                lines.append(
+                    f"{'●' if version == live else '○'} {name} {version}  👍 {up}  👎 {down}"
+                )
+    devices = await asyncio.to_thread(context.jobs.workers)
+    workers = Note("Workers: {devices}", devices=", ".join(devices) or "0")
+    return Answer("\n".join(lines), Note("Models (● is live)"), (workers, *await _going(context)))
+
+
+async def rollback(context: Context, message: Message) -> Answer:
+    engine = message.text.lower()
+    registry.spec(engine)
+    done = await asyncio.to_thread(files.roll_back, context.settings, context.store, engine)
+    await asyncio.to_thread(context.models.refresh)
+    return Answer(done)
+
+
+async def corpora(context: Context, message: Message) -> Answer:
+    words = message.text.split(None, 2)
+    if message.file:
+        return await _add(words[-1].lower() if words else "", *message.file)
+    if len(words) == 3 and words[0] == "remove":
+        _, engine, name = words
+        registry.spec(engine)
+        if name == TAUGHT:
+            raise Refusal("Remove taught pairs with /unteach.")
+        await asyncio.to_thread(files.remove, context.settings, context.store, engine, name)
+        return Answer(
+            Note("Removed. The next {engine} model will have no trace of it.", engine=engine)
+        )
+    listed = map(" ".join, await asyncio.to_thread(files.listing, context.settings, context.store))
+    usage = Note(
+        "To add one, send a file with one of these as its caption: {engines}. "
+        "To remove one: /corpora remove ENGINE NAME.",
+        engines=", ".join(registry.ENGINES),
+    )
+    return Answer("\n".join(listed) or Note("You have added no corpora."), notes=(usage,))
+
+
+async def _add(engine: str, name: str, content: bytes) -> Answer:
+    """Have the CLI read the file, which keeps the trainers and their memory out of the bot."""
+    if engine not in registry.ENGINES:
+        raise Refusal(
+            "Send the file again, with one of these as its caption: {engines}.",
+            engines=", ".join(registry.ENGINES),
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, Path(name).name.lstrip(".")[-80:] or "corpus.txt")
+        await asyncio.to_thread(file.write_bytes, content)
+        command = (sys.executable, "-m", "bot", "corpora", "add", engine, str(file))
+        child = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=STDOUT)
+        return Answer((await child.communicate())[0].decode().strip())

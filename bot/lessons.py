@@ -1,0 +1,63 @@
+"""Taught pairs: the operators', which hold everywhere, and each group's own."""
+
+import asyncio
+import json
+import secrets
+import time
+from typing import Any
+
+from redis.asyncio import Redis
+
+from bot import keys
+from engines.matching import Matcher
+from engines.script import gist
+
+_CACHED = 256  # matchers
+
+
+def _key(chat: int | None, *parts: str) -> str:
+    return keys.key("taught", *parts) if chat is None else keys.of_chat(chat, "taught", *parts)
+
+
+class Lessons:
+    """A `chat` of None stands for the operators."""
+
+    def __init__(self, redis: Redis) -> None:
+        self._redis: Any = redis
+        self._matchers: dict[int | None, tuple[str, Matcher]] = {}
+
+    async def count(self, chat: int | None) -> int:
+        return int(await self._redis.hlen(_key(chat)))
+
+    async def teach(self, chat: int | None, question: str, answer: str | None) -> bool:
+        """Add a pair, or with no answer remove one. Tell whether that changed the number of pairs."""
+        writes, field = self._redis.pipeline(), gist(question) or question
+        if answer:
+            writes.hset(
+                _key(chat), field, json.dumps([time.time(), question, answer], ensure_ascii=False)
+            )
+        else:
+            writes.hdel(_key(chat), field)
+        writes.set(_key(chat, "revision"), secrets.token_hex(8))
+        return bool((await writes.execute())[0])
+
+    async def pairs(self, chat: int | None) -> list[tuple[str, str]]:
+        """Return the pairs in the order in which they were taught."""
+        stored = json.loads(f"[{','.join(await self._redis.hvals(_key(chat)))}]")
+        return [(question, answer) for _, question, answer in sorted(stored)]
+
+    async def answer(self, chat: int, message: str) -> str:
+        """Return the taught answer to a message, if any. On a tie, the group's own wins."""
+        scopes, best = (chat, None), (0.0, "")
+        revisions = await self._redis.mget([_key(scope, "revision") for scope in scopes])
+        for scope, revision in zip(scopes, revisions, strict=True):
+            if not revision:
+                continue
+            known, matcher = self._matchers.pop(scope, ("", None))
+            if matcher is None or known != revision:
+                matcher = await asyncio.to_thread(Matcher, await self.pairs(scope))
+            self._matchers[scope] = (revision, matcher)
+            if len(self._matchers) > _CACHED:
+                del self._matchers[next(iter(self._matchers))]
+            best = max(best, matcher.match(message), key=lambda found: found[0])
+        return best[1]

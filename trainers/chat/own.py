@@ -1,0 +1,125 @@
+"""Reads an operator's pairs: `question|answer` lines, TSV, CSV or JSON Lines."""
+
+import csv
+import io
+import json
+import re
+from typing import Any
+
+from engines.chat.words import REPLY
+from engines.protocol import Refusal
+from engines.script import HAN
+from trainers.chat.sources import Exchange, exchanges
+from trainers.reading import Reading
+
+_ASKING = (
+    "question",
+    "q",
+    "prompt",
+    "input",
+    "message",
+    "post",
+    "query",
+    "问题",
+    "問題",
+    "问",
+    "問",
+)
+_ANSWERING = ("answer", "a", "response", "output", "reply", "回答", "答案", "回复", "答")
+_SPACED = re.compile(
+    rf"(?<=[{HAN}，。！？]) +(?=[{HAN}，。！？])"
+)  # LCCC comes already cut into words
+
+
+def read(text: str) -> Reading[Exchange]:
+    reading: Reading[Exchange] = Reading()
+    is_json = text.lstrip().startswith(("{", "["))
+    for number, turns in (_json_lines if is_json else _table)(text, reading):
+        turns = [_SPACED.sub("", " ".join(turn.split())) for turn in turns]
+        if not all(turns):
+            reading.skip(number, "an empty question or answer")
+        elif any(
+            len(re.findall(rf"[{HAN}]{{1,2}}|[A-Za-z']+|\S", turn)) > REPLY for turn in turns[1:]
+        ):
+            reading.skip(number, f"an answer of more than about {REPLY} words")
+        else:
+            reading.items += exchanges(turns, "operator")
+    return reading
+
+
+def _json_lines(text: str, reading: Reading[Exchange]) -> list[tuple[int, list[str]]]:
+    found = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            turns: Any = json.loads(line)
+        except ValueError:
+            reading.skip(number, "not one JSON value")
+            continue
+        if isinstance(turns, dict):
+            named = {key.lower(): value for key, value in turns.items()}
+            turns = [
+                next((named[k] for k in keys if k in named), None) for keys in (_ASKING, _ANSWERING)
+            ]
+        if isinstance(turns, list) and len(turns) > 1 and all(isinstance(t, str) for t in turns):
+            found.append((number, turns))
+        else:
+            reading.skip(number, 'neither a list of turns nor {"question": ..., "answer": ...}')
+    return found
+
+
+def _table(text: str, reading: Reading[Exchange]) -> list[tuple[int, list[str]]]:
+    head = [line for line in text[:20_000].replace("｜", "|").splitlines() if line.strip()]
+    # Commas and semicolons also come up in plain talk, so a bar or a tab goes first.
+    separator = next(
+        (mark for mark in "\t|" if sum(mark in line for line in head) >= len(head) / 2),
+        max(
+            ",;",
+            key=lambda mark: (
+                sum(len(row) == 2 for row in csv.reader(head, delimiter=mark))
+                + any(_columns(row) for row in csv.reader(head[:5], delimiter=mark)) * len(head)
+            ),
+        ),
+    )
+    bars = separator == "|"
+    source = io.StringIO(text.replace("｜", "|") if bars else text, newline=None)
+    rows = csv.reader(
+        source,
+        delimiter=separator,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_NONE if bars else csv.QUOTE_MINIMAL,
+    )
+    found: list[tuple[int, list[str]]] = []
+    columns, width = [0, 1], 2
+    try:
+        for row in rows:
+            while row and not row[-1].strip() and len(row) > width:
+                row.pop()
+            if not "".join(row).strip():
+                continue
+            if header := _columns(row):
+                columns, width = header, len(row)
+                if rows.line_num <= 6:  # what stood above the header was a title
+                    found.clear()
+                    reading.skipped.clear()
+            elif len(row) == width:
+                found.append((rows.line_num, [row[column] for column in columns]))
+            else:
+                reading.skip(
+                    rows.line_num,
+                    f"{'too many separators' if len(row) > width else 'a separator is missing'} ({separator!r})",
+                )
+    except csv.Error as error:
+        raise Refusal(f"Line {rows.line_num} cannot be read: {error}.") from error
+    return found
+
+
+def _columns(row: list[str]) -> list[int]:
+    """Find the question's and the answer's column, if this row is a header."""
+    names = [cell.strip(' "').lower().removesuffix("s") for cell in row]
+    found = [
+        next((n for n, name in enumerate(names) if name in keys), -1)
+        for keys in (_ASKING, _ANSWERING)
+    ]
+    return found if min(found) >= 0 else []

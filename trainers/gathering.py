@@ -1,0 +1,77 @@
+"""Collects the text for one training job, and the vocabulary and tables that go with it."""
+
+import pkgutil
+from collections.abc import Mapping
+from typing import Any
+
+from checkpoints.format import Checkpoint
+from engines import registry
+from engines.fingerprints import fingerprints
+from engines.protocol import Refusal
+from engines.vocabulary import Vocabulary
+from trainers.manifest import Library, Missing
+from trainers.reading import decoded
+from trainers.recipe import Corpus, Recipe, Tables
+from trainers.split import Item, Split, split
+
+FEW = 30  # with fewer items than this, none is held out: they are there to be learned
+
+
+def recipe_for(engine: str, library: Library) -> Recipe[Any]:
+    recipe: Recipe[Any] = pkgutil.resolve_name(registry.spec(engine).recipe)(library)
+    return recipe
+
+
+def read_file(recipe: Recipe[Item], name: str, content: bytes) -> tuple[list[Item], str]:
+    """Return a file's items, and a line that says what was read and what was skipped."""
+    reading = recipe.read(decoded(name, content))
+    if not reading.items:
+        raise Refusal(f"{name} has no {recipe.plural} that I can read.{reading.skips()}")
+    characters = sum(map(recipe.characters, reading.items))
+    return (
+        reading.items,
+        f"{name}: read {len(reading.items):,} {recipe.plural}, {characters:,} characters.{reading.skips()}",
+    )
+
+
+def gather(
+    recipe: Recipe[Item], files: Mapping[str, bytes], general: bool
+) -> tuple[Corpus[Item], list[str]]:
+    base, notes = recipe.base(), []
+    base.training = recipe.cleared(base.training, base.held_out)
+    corpus, own = Corpus(base), []
+    try:
+        corpus.general = recipe.cleared(recipe.general(), base.held_out) if general else []
+    except Missing:
+        notes.append("The pre-training corpora are not at hand, and were left out.")
+    for name, content in files.items():
+        try:
+            items, note = read_file(recipe, name, content)
+        except Refusal as refusal:
+            notes.append(str(refusal))
+            continue
+        kept = recipe.cleared(items, base.held_out)
+        left_out = f" Left out {len(items) - len(kept)} as unfit, or as held-out text."
+        notes.append(note + left_out * (len(kept) < len(items)))
+        own += kept
+    parts = split(own, recipe.key)
+    usable = len(own) >= FEW and parts.held_out and parts.training
+    corpus.own = Split(parts.training, parts.held_out) if usable else Split(own, own)
+    return corpus, notes
+
+
+def survey(
+    recipe: Recipe[Item], corpus: Corpus[Item], start: Checkpoint | None
+) -> tuple[Vocabulary, Tables]:
+    """Build a vocabulary and tables, or grow those of the model that training starts from."""
+    old = start.tables if start else {}
+    vocabulary, found = recipe.survey(Corpus(Split(), [], corpus.own) if start else corpus)
+    if start:
+        vocabulary = Vocabulary(**old["vocabulary"]).joined(vocabulary)
+    tables = {
+        name: fingerprints(table, old.get(name))
+        if isinstance(table, set)
+        else table | old.get(name, {})
+        for name, table in found.items()
+    }
+    return vocabulary, tables | {"vocabulary": vocabulary.to_json()}

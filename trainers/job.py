@@ -1,0 +1,154 @@
+"""One training job: gather text, train, export, judge, and publish what passes."""
+
+import fcntl
+import json
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import keras
+
+from checkpoints.format import Checkpoint, Damaged
+from checkpoints.store import STARTER, Store, digests
+from engines.protocol import Refusal
+from trainers import export, gate, weights
+from trainers.batches import Batch
+from trainers.gathering import gather, recipe_for, survey
+from trainers.loop import Progress, Run
+from trainers.manifest import Library
+from trainers.mixture import mixture
+from trainers.recipe import Corpus, Design, Recipe
+from trainers.steps import device, fastest_dtype
+
+GENTLE = 0.15  # of the learning rate, when a job goes on from trained weights
+
+
+@dataclass(frozen=True)
+class Job:
+    engine: str
+    minutes: float
+    folder: Path  # for resumption and TensorBoard logs
+    design: str | None = None  # the name of one to train from scratch, not from the live weights
+
+
+def run(
+    job: Job, store: Store, library: Library, watch: Callable[[Progress], None] = lambda _: None
+) -> dict[str, Any]:
+    """Do a job, and return its report."""
+    job.folder.mkdir(parents=True, exist_ok=True)
+    with (job.folder / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise Refusal(
+                f"The {job.engine} model is already training here. Wait for it."
+            ) from None
+        files, was_live = store.corpora(job.engine), store.pointer(job.engine)
+        live = _untainted(store, job.engine, files)
+        start = None if job.design else live
+        recipe = recipe_for(job.engine, library)
+        design = _design(recipe, job, start)
+        recipe.pretraining_library = replace(library, downloads=start is None)
+        corpus, notes = gather(recipe, files, design.general)
+        candidate = train(job, recipe, corpus, design, start, watch)
+        verdict = gate.judge(recipe, corpus, candidate, live)
+        if store.pointer(job.engine) != was_live:
+            verdict = replace(verdict, promoted=False, reason="the live model changed meanwhile")
+        facts = {**candidate.facts, **asdict(verdict), "corpora": digests(files), "notes": notes}
+        store.add(replace(candidate, facts=facts))
+        if verdict.promoted:
+            store.promote(job.engine, candidate.version)
+        elif live and live.version != was_live.version and store.pointer(job.engine) == was_live:
+            store.promote(job.engine, live.version)
+            notes.append(
+                f"{live.version} is live again: {was_live.version} was damaged or had learned removed text."
+            )
+        store.prune(job.engine)
+        for finished in job.folder.glob("run-*"):
+            shutil.rmtree(finished)
+    return {"engine": job.engine, "version": candidate.version, **facts}
+
+
+def _untainted(store: Store, engine: str, files: Mapping[str, bytes]) -> Checkpoint | None:
+    """Return the live model, or its latest forebear that never learned text since removed."""
+    pointer, facts = store.pointer(engine), store.versions(engine)
+    for version in (pointer.version, *reversed(pointer.earlier), STARTER):
+        learned = facts.get(version, {}).get("corpora", {})
+        # A file that has only grown still holds all that was learned from it.
+        if all(
+            sha256(files.get(name, b"")[:size]).hexdigest() == digest
+            for name, (digest, size) in learned.items()
+        ):
+            try:
+                return store.load(engine, version)
+            except Damaged:
+                continue
+    return None
+
+
+def _design(recipe: Recipe[Any], job: Job, start: Checkpoint | None) -> Design:
+    if start:
+        stored = start.facts["design"]
+        return Design(**stored | {"groups": tuple(stored["groups"])})
+    if (name := job.design or STARTER) not in recipe.designs:
+        raise Refusal(f"There is no recipe {name}. Choose from: {', '.join(recipe.designs)}.")
+    return recipe.designs[name]
+
+
+def train(
+    job: Job,
+    recipe: Recipe[Any],
+    corpus: Corpus[Any],
+    design: Design,
+    start: Checkpoint | None = None,
+    watch: Callable[[Progress], None] = lambda _: None,
+) -> Checkpoint:
+    """Train and export a model. If the same work was killed before, go on from where it was."""
+    vocabulary, tables = survey(recipe, corpus, start)
+    network = recipe.network(design, vocabulary, fastest_dtype())
+    work = (
+        asdict(design),
+        vocabulary.symbols,
+        start and start.version,
+        [*map(repr, corpus.own.training)],
+    )
+    folder = job.folder / f"run-{sha256(json.dumps(work).encode()).hexdigest()[:16]}"
+    if start:
+        weights.restore(network, start)
+    elif not folder.exists():
+        recipe.initialise(network, corpus, tables)
+    version = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
+    session = Run(network, job.minutes, folder, job.folder / "tensorboard" / version, watch)
+    encode = recipe.encoder(vocabulary, tables)
+    tokens = design.tokens // (2 if start else 1)
+
+    def batches(progress: Progress) -> Iterator[Batch]:
+        random = Random(progress.steps)
+        items = mixture(
+            recipe, corpus, lambda: bool(start) or progress.fraction >= recipe.pretraining, random
+        )
+        return recipe.batches((encode(item, random) for item in items), tokens)
+
+    held_out = [
+        list(recipe.batches([encode(item, None) for item in items], tokens // 8))
+        for items in gate.validation(corpus).values()
+    ]
+    session.fit(batches, held_out, design.learning_rate * (GENTLE if start else 1))
+    stored = weights.quantised(network)
+    facts = {
+        "design": asdict(design),
+        "parent": start and start.version,
+        "trained_on": f"{keras.backend.backend()}, {device()}, {network.compute_dtype}",
+        "parameters": sum(
+            int(weight.size) for name, weight in stored.items() if "scale" not in name
+        ),
+        "manifest": recipe.library.digest,
+        **asdict(session.progress),
+    }
+    graphs = export.graphs(recipe.network(design, vocabulary), stored)
+    return Checkpoint(job.engine, version, stored, graphs, tables, facts)
