@@ -29,7 +29,9 @@ class Models:
                 if not any(
                     self._load(name, v) for v in (pointer.version, *pointer.earlier[::-1], STARTER)
                 ):
-                    raise Damaged(f"No {name} model can be opened. Install Nightquill again.")
+                    raise Damaged(
+                        f"There is no {name} model that opens. Run: nightquill train {name}"
+                    )
             return self.live[name]
 
     def refresh(self) -> None:

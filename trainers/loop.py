@@ -11,7 +11,7 @@ import numpy as np
 from rich.console import Console
 from rich.progress import Progress as Bar
 from safetensors import safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 from tensorboard.summary import Writer
 
 from engines.protocol import Refusal
@@ -121,7 +121,7 @@ class Run:
         for n, variable in enumerate([*self._weights, *self._stepper.optimiser.variables]):
             arrays[f"last{n}"] = np.array(variable)
         partial = self._saved.with_suffix(".partial")
-        save_file(arrays, partial, {"progress": json.dumps(asdict(self.progress))})
+        partial.write_bytes(save(arrays, {"progress": json.dumps(asdict(self.progress))}))
         partial.replace(self._saved)
         return loss
 

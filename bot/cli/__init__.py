@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from bot.cli import doctor, generating, serving, training, versions
+from bot.cli import backups, doctor, generating, serving, training, versions
 from checkpoints.format import Damaged
 from engines.protocol import Refusal
 
@@ -23,6 +23,8 @@ for _command in (
     training.train,
     serving.worker,
     doctor.doctor,
+    backups.backup,
+    backups.restore,
 ):
     app.command()(_command)
 app.add_typer(versions.models, name="models")

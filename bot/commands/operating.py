@@ -63,8 +63,9 @@ async def retrain(context: Context, message: Message) -> Answer:
 async def status(context: Context, message: Message) -> Answer:
     lines = []
     for name in registry.ENGINES:
-        live = (await context.engine(name)).version
-        for version in await asyncio.to_thread(context.store.versions, name):
+        stored = await asyncio.to_thread(context.store.versions, name)
+        live = (await context.engine(name)).version if stored else None
+        for version in stored:
             up, down = await context.memory.votes(name, version)
             if version == live or up or down:
                 lines.append(

@@ -22,6 +22,7 @@ from bot.telegram.inbox import Inbox
 from bot.telegram.intake import WANTED, Intake
 from bot.telegram.polling import Poller
 from bot.telegram.sender import Sender
+from checkpoints.format import Damaged
 from engines import registry
 from engines.protocol import Refusal
 
@@ -47,7 +48,7 @@ async def _serve(context: Context, redis_url: str, private: PrivateServer | None
         stack.push_async_callback(bot.shutdown)
         tasks = await stack.enter_async_context(asyncio.TaskGroup())
         for name in registry.ENGINES:
-            tasks.create_task(context.engine(name))
+            tasks.create_task(_preload(context, name))
         await sender.ask(bot.initialize)
         stop = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -82,6 +83,11 @@ async def _serve(context: Context, redis_url: str, private: PrivateServer | None
                 await (poller.resign() if poller else asyncio.sleep(0))
                 await delivering
         delivering.cancel()
+
+
+async def _preload(context: Context, name: str) -> None:
+    with suppress(Damaged):  # it is logged, and the other engines can still serve
+        await context.engine(name)
 
 
 async def _hook(

@@ -110,7 +110,11 @@ class Words:
     def _head(self, text: str) -> str:
         """Return the noun that a bare noun phrase is built on, or nothing if it is not one."""
         words = readable(text).split()
-        if not 0 < len(words) <= 12 or re.search(r'[.,;:!?"\n]', text) or self.is_cut_short(text):
+        if (
+            not 0 < len(words) <= 12
+            or not re.fullmatch(r"\w[\w' -]*[^\n -~]*", text)
+            or self.is_cut_short(text)
+        ):
             return ""
         head = ""
         for n, word in enumerate(words):

@@ -1,0 +1,62 @@
+"""`nightquill backup` and `restore`: the data folder in one archive."""
+
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot import settings
+from engines.protocol import Refusal
+
+# Redis takes a snapshot under this name as the start of its append-only file.
+_SNAPSHOT = "redis/appendonly.aof"
+_FOLDERS = ("models", "corpora")
+Archive = Annotated[Path, typer.Argument(help="A .tar.gz file.")]
+
+
+def backup(archive: Archive) -> None:
+    """Save the models, the corpora and the private Redis. The bot may be running."""
+    from redis import Redis
+
+    from bot.redis_server import PrivateServer
+
+    chosen = settings.load()
+    if archive.exists():
+        raise Refusal(f"{archive} exists. Choose a new name.")
+    with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
+        with tarfile.open(partial := Path(scratch, "partial"), "w:gz", compresslevel=1) as tar:
+            for name in _FOLDERS:
+                if (chosen.home / name).exists():
+                    tar.add(chosen.home / name, name)
+            if not chosen.redis_url:
+                server, dump = PrivateServer(chosen.home), chosen.home / "redis" / "dump.rdb"
+                with server.shared(), Redis.from_url(server.url, socket_timeout=None) as redis:
+                    redis.save()
+                    tar.add(dump, _SNAPSHOT)
+                    dump.unlink()  # or it would outlive a /forget
+        partial.rename(archive)
+    print(f"Saved {archive}.")
+    for name in ("redis_url", "store_url"):
+        if getattr(chosen, name):
+            print(
+                f"What is at NIGHTQUILL_{name.upper()} is not in it. Back that up with its own tools."
+            )
+
+
+def restore(archive: Archive) -> None:
+    """Unpack a backup into a new data folder."""
+    home = settings.load().home
+    if any((home / name).exists() for name in (*_FOLDERS, "redis")):
+        raise Refusal(f"{home} holds data. Move it away, or set NIGHTQUILL_HOME to a new folder.")
+    home.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=home) as scratch:
+        try:
+            with tarfile.open(archive, "r:gz") as tar:
+                tar.extractall(scratch, filter="data")
+        except (tarfile.TarError, EOFError) as error:
+            raise Refusal(f"{archive} is not a whole backup ({error}).") from error
+        for part in Path(scratch).iterdir():
+            part.rename(home / part.name)
+    print(f"Restored into {home}.")
