@@ -33,5 +33,5 @@ class Cron:
         wall = datetime.fromtimestamp(moment, self._zone).replace(tzinfo=UTC)
         while wall := self._trigger.get_next_fire_time(None, wall + timedelta(microseconds=1)):
             if (due := wall.replace(tzinfo=self._zone).timestamp()) > moment:
-                return due
+                return float(due)
         return float("inf")

@@ -3,6 +3,7 @@
 These calls block, so the bot makes them off its event loop.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
 from bot import keys
+from bot.worker import work
 
 CPU, GPU = "nightquill-any", "nightquill-gpu"
 HEARTBEAT = 3  # seconds between a busy worker's signs of life
@@ -44,6 +46,16 @@ def _is_recent(moment: datetime | None) -> bool:
         moment is not None
         and (datetime.now(UTC) - moment.replace(tzinfo=UTC)).total_seconds() < SILENCE
     )
+
+
+class TrainingOnly(Job):
+    """Runs `work` whatever a job names, so that access to the queue is not access to a worker."""
+
+    success_callback = failure_callback = stopped_callback = None
+
+    @property
+    def func(self) -> Callable[..., Any]:
+        return work
 
 
 class Jobs:
@@ -75,7 +87,7 @@ class Jobs:
                 return False
             with self.redis.pipeline() as writes:
                 job = self._best_queue().enqueue_call(
-                    "bot.worker.work",
+                    work,
                     (engine, minutes),
                     timeout=int(minutes * 60) + OVERHEAD,
                     result_ttl=_KEPT,

@@ -84,6 +84,7 @@ def serve(url: str, require_gpu: bool) -> None:
         f"{socket.gethostname()}-{secrets.token_hex(4)} on {device}",
         connection=Redis.from_url(url, socket_timeout=60),
         serializer=JSONSerializer,
+        job_class=jobs.TrainingOnly,
         job_monitoring_interval=jobs.HEARTBEAT,
         worker_ttl=15 + jobs.IDLE_HEARTBEAT,  # RQ waits for a job for 15 seconds less than this
     ).work(logging_level="WARNING")

@@ -35,7 +35,7 @@ class Sampler:
         if mask is not None:
             logits = np.where(mask, logits, -np.inf)
         if not self.temperature:
-            return logits.argmax(axis=1)
+            return np.asarray(logits.argmax(axis=1))
         rows, size = np.arange(len(logits))[:, None], logits.shape[1]
         if 0 < self.top_k < size:
             best = np.argpartition(logits, size - self.top_k, axis=1)[:, size - self.top_k :]

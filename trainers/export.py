@@ -23,7 +23,7 @@ from trainers.weights import EMBEDDING, named
 
 Weights = Mapping[str, NDArray[Any]]
 # Activations take 7 bits, so that sums of products cannot saturate on a CPU without VNNI.
-_CONSTANTS = {
+_CONSTANTS: dict[str, NDArray[Any]] = {
     "unit": np.array(1 / 63, np.float32),
     "middle": np.array(64, np.uint8),
     "tiny": np.array(1e-12, np.float32),

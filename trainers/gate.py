@@ -45,7 +45,7 @@ def _bits(recipe: Recipe[Item], checkpoint: Checkpoint, corpus: Corpus[Item]) ->
 def _try_out(recipe: Recipe[Item], candidate: Checkpoint) -> tuple[list[str], str]:
     """Return the candidate's answers to its engine's probes, and the first fault among them."""
     spec = registry.spec(candidate.engine)
-    engine, samples = spec.load(candidate), []
+    engine, samples = spec.load(candidate), list[str]()
     for seed, text in enumerate(recipe.probes):
         try:
             reply = engine.submit(Request(spec.command, text, seed)).result()

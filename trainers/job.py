@@ -40,6 +40,7 @@ def run(
     job: Job, store: Store, library: Library, watch: Callable[[Progress], None] = lambda _: None
 ) -> dict[str, Any]:
     """Do a job, and return its report."""
+    recipe = recipe_for(job.engine, library)
     job.folder.mkdir(parents=True, exist_ok=True)
     with (job.folder / "lock").open("w") as lock:
         try:
@@ -51,7 +52,6 @@ def run(
         files, was_live = store.corpora(job.engine), store.pointer(job.engine)
         live = _untainted(store, job.engine, files)
         start = None if job.design else live
-        recipe = recipe_for(job.engine, library)
         design = _design(recipe, job, start)
         recipe.pretraining_library = replace(library, downloads=start is None)
         corpus, notes = gather(recipe, files, design.general)

@@ -76,7 +76,7 @@ class Run:
         interval = min(CHECK_SECONDS, progress.budget / 4)
         log = Writer(str(self._log))
         with Bar(console=Console(stderr=True)) as bar:
-            task = bar.add_task("training", total=1, completed=progress.fraction)
+            task = bar.add_task("training", total=1)
             try:
                 while progress.fraction < 1:
                     until = min(progress.budget, progress.seconds + interval)

@@ -49,7 +49,7 @@ class Library:
     def _fetch(self, source: dict[str, Any], path: str) -> Path:
         repository, digest = source["repository"], source["files"][path]
         if self.mirror:
-            file = self.mirror / repository / path
+            file: Path = self.mirror / repository / path
             if not file.is_file():
                 raise Missing(f"{file} is missing. Add it, or unset NIGHTQUILL_CORPUS_MIRROR.")
             if pooch.file_hash(str(file)) != digest:

@@ -1,7 +1,7 @@
 """`nightquill backup` and `restore`: the data folder in one archive."""
 
-import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +13,7 @@ from engines.protocol import Refusal
 # Redis takes a snapshot under this name as the start of its append-only file.
 _SNAPSHOT = "redis/appendonly.aof"
 _FOLDERS = ("models", "corpora")
-Archive = Annotated[Path, typer.Argument(help="A .tar.gz file.")]
+Archive = Annotated[Path, typer.Argument(help="A .zip file.")]
 
 
 def backup(archive: Archive) -> None:
@@ -26,15 +26,16 @@ def backup(archive: Archive) -> None:
     if archive.exists():
         raise Refusal(f"{archive} exists. Choose a new name.")
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
-        with tarfile.open(partial := Path(scratch, "partial"), "w:gz", compresslevel=1) as tar:
-            for name in _FOLDERS:
-                if (chosen.home / name).exists():
-                    tar.add(chosen.home / name, name)
+        with zipfile.ZipFile(
+            partial := Path(scratch, "partial"), "w", strict_timestamps=False
+        ) as packed:
+            for file in (file for name in _FOLDERS for file in (chosen.home / name).rglob("*")):
+                packed.write(file, file.relative_to(chosen.home))
             if not chosen.redis_url:
                 server, dump = PrivateServer(chosen.home), chosen.home / "redis" / "dump.rdb"
                 with server.shared(), Redis.from_url(server.url, socket_timeout=None) as redis:
                     redis.save()
-                    tar.add(dump, _SNAPSHOT)
+                    packed.write(dump, _SNAPSHOT)
                     dump.unlink()  # or it would outlive a /forget
         partial.rename(archive)
     print(f"Saved {archive}.")
@@ -53,9 +54,9 @@ def restore(archive: Archive) -> None:
     home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home) as scratch:
         try:
-            with tarfile.open(archive, "r:gz") as tar:
-                tar.extractall(scratch, filter="data")
-        except (tarfile.TarError, EOFError) as error:
+            with zipfile.ZipFile(archive) as packed:
+                packed.extractall(scratch)
+        except zipfile.BadZipFile as error:
             raise Refusal(f"{archive} is not a whole backup ({error}).") from error
         for part in Path(scratch).iterdir():
             part.rename(home / part.name)

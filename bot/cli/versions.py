@@ -18,7 +18,7 @@ def listing(context: typer.Context, as_json: AsJson = False) -> None:
     for engine in registry.ENGINES:
         live = store.pointer(engine).version
         for version, facts in store.versions(engine).items():
-            kept = {
+            kept: dict[str, object] = {
                 key: facts[key]
                 for key in ("promoted", "reason", "before", "after", "parent")
                 if key in facts

@@ -11,7 +11,7 @@ from bot import worker
 from bot.commands.context import Context
 from bot.commands.teaching import TAUGHT
 from bot.jobs import Standing
-from bot.messages import Answer, Message, Words
+from bot.messages import Answer, Button, Message, Words
 from engines import registry
 from engines.protocol import Note, Refusal
 
@@ -54,7 +54,7 @@ async def retrain(context: Context, message: Message) -> Answer:
     if not await asyncio.to_thread(context.jobs.workers):
         notes.append(Note("No worker is running. Start one with: nightquill worker"))
         notes += [] if worker.can_train() else [worker.NEEDS_TRAIN]
-    cancel = [[(Note("Cancel"), "/retrain cancel")]]
+    cancel: list[list[Button]] = [[(Note("Cancel"), "/retrain cancel")]]
     return Answer(
         title=Note("Training"), notes=(*going, *notes), buttons=cancel, menu=True, watching=True
     )

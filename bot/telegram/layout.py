@@ -47,7 +47,7 @@ def parts(answer: Answer, language: str) -> list[Part]:
     styled = code + [
         span for span in styled if not any(a < span[2] and span[1] < b for _, a, b in code)
     ]
-    found, start = [], 0
+    found, start = list[Part](), 0
     while start < len(text) or not found:
         end = start + _cut(text[start:], CAPTION if answer.picture and not found else TEXT)
         piece = text[start:end].rstrip()

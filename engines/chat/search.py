@@ -27,7 +27,7 @@ def search(
     """Run each draft on the message's encoding, and beside it on that of no message."""
     drafts = [Candidate((), 0.0, 0.0)]
     both = {name: np.concatenate([told[name], untold[name]]) for name in told}
-    state, done = both["state"], []
+    state, done = both["state"], list[Candidate]()
     for _ in range(REPLY + 1):
         count = len(drafts)
         ids = np.zeros((2 * count, sum(GROUPS)), np.int32)

@@ -28,7 +28,7 @@ class Topic:
 
 
 def _dictionary() -> dict[str, Topic]:
-    found = {}
+    found: dict[str, Topic] = {}
     for line in Path(__file__).with_name("topics.txt").read_text("utf-8").splitlines()[1:]:
         title, words, imagery, _ = standard(line).split(" | ")
         topic = Topic(title, tuple(words.split()), imagery.replace(" ", ""))

@@ -125,7 +125,7 @@ class Writer:
             if self._themed:
                 scores += GUIDANCE * (scores - log_softmax(logits[free + len(plans)]))
             scores += self._bias
-            masks = np.array([self._mask(n, step, place) for n in free])
+            masks = np.array([self._mask(n, step, place) for n in free.tolist()])
             stuck = ~masks.any(axis=1)
             masks[stuck] = True
             tokens[free] = self._sampler.draw(scores, masks)

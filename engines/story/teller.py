@@ -131,6 +131,7 @@ class Teller:
 
     def _mask(self, reader: Reader, may_finish: bool) -> NDArray[np.bool_]:
         model, prefix = self._model, unfinished(reader.text)
+        mask: NDArray[np.bool_]
         if len(reader.text) == self._start and prefix and self._finished_word:
             mask = model.words.lexicon.allowed("") & model.bigrams.gaps
         else:

@@ -16,7 +16,7 @@ def read(text: str) -> Reading[Poem]:
     text = unicodedata.normalize("NFKC", text)
     text = text if is_traditional(text) else traditional(text)
     rows = [(n, han_runs(row), row) for n, row in enumerate(text.splitlines(), 1)]
-    title, lines, numbers = "", [], []
+    title, lines, numbers = "", list[str](), list[int]()
 
     def close() -> None:
         nonlocal title

@@ -32,7 +32,7 @@ def tales(book: str) -> Iterator[list[str]]:
     text = _MARKUP.sub("", body(book)[1]).replace("`", "'")
     blocks = [block for block in re.split(r"\n\s*\n", text) if block.strip()]
     single = sum(tidy(b)[:1] == "'" for b in blocks) > sum(tidy(b)[:1] == '"' for b in blocks)
-    heading, tale = "", []
+    heading, tale = "", list[str]()
     for block in [*blocks, "END"]:
         paragraph = _plain(block, single)
         if _SECTION.fullmatch(paragraph):

@@ -45,7 +45,7 @@ def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
     width = max(map(len, lines), default=0)
     spaced = "" in "\n".join(lines).strip().split("\n")
     paragraph, first = "", 0
-    for n, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
+    for n, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):
         if not line:
             continue
         first, paragraph = first if paragraph else before + n + 1, f"{paragraph} {line}".strip()

@@ -78,8 +78,7 @@ class StoryRecipe(Recipe[Tale]):
                 ),
             ],
         )
-        words = writable(corpus, spelled, nouns)
-        return vocabulary, {"words": words, "nouns": nouns, "runs": runs}
+        return vocabulary, {"words": writable(corpus, spelled, nouns), "nouns": nouns, "runs": runs}
 
     def encoder(
         self, vocabulary: Vocabulary, tables: Tables
@@ -102,7 +101,7 @@ def _encode(
     reader = Reader(vocabulary, nouns)
     reader.steer(Steering(tale.style))
     steered = random and random.random() < 0.6
-    rows, cast = [], ()
+    rows, cast = [], tuple[str, ...]()
     for n, pair in enumerate(pairs[:-1]):
         if random and steered and n % 10 == 0:
             if 2 * n % PASSAGE == 0:
