@@ -72,9 +72,7 @@ class Jobs:
         """Return the device of each live worker that takes from a queue. All take from `CPU`."""
         found = Worker.all(queue=self._queues[queue], serializer=JSONSerializer)
         return [
-            worker.name.rpartition(" on ")[2]
-            for worker in found
-            if _is_recent(worker.last_heartbeat)
+            worker.name.rpartition("@")[2] for worker in found if _is_recent(worker.last_heartbeat)
         ]
 
     def _best_queue(self) -> Queue:

@@ -3,11 +3,13 @@
 import json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from redis.asyncio import Redis
 from redis.asyncio.client import Pipeline
+from redis.exceptions import NoPermissionError
 
 from bot import keys
 
@@ -111,9 +113,10 @@ class Memory:
         writes.zadd(PURGES, {due: due})
         await writes.execute()
 
-    async def purge(self, now: float, rewrite: bool) -> None:
+    async def purge(self, now: float) -> None:
         """Rewrite the append-only file if it may still hold what a user asked to have erased."""
         if await self._redis.zcount(PURGES, 0, now):
-            if rewrite:
-                await self._redis.bgrewriteaof()
+            with suppress(NoPermissionError):  # a managed Redis looks after its own files
+                if (await self._redis.info("persistence"))["aof_enabled"]:
+                    await self._redis.bgrewriteaof()
             await self._redis.zremrangebyscore(PURGES, 0, now)

@@ -81,7 +81,7 @@ def serve(url: str, require_gpu: bool) -> None:
     log.info("The worker trains on: %s", device)
     Worker(
         [jobs.CPU] if device == "CPU" else [jobs.GPU, jobs.CPU],
-        f"{socket.gethostname()}-{secrets.token_hex(4)} on {device}",
+        f"{socket.gethostname()}-{secrets.token_hex(4)}@{device.replace(' ', '_')}",
         connection=Redis.from_url(url, socket_timeout=60),
         serializer=JSONSerializer,
         job_class=jobs.TrainingOnly,

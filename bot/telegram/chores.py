@@ -148,7 +148,7 @@ class Chores:
             await memory.set_daily(chat, next_daily(options, time.time()) if subscribed else None)
 
     async def purge(self) -> None:
-        await self._context.memory.purge(time.time(), rewrite=self._private is not None)
+        await self._context.memory.purge(time.time())
 
 
 async def _logged(chore: Callable[[], Awaitable[None]]) -> None:

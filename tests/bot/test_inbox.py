@@ -1,0 +1,124 @@
+"""The inbox, the courier and the job queue, in this process and on a real Redis."""
+
+import asyncio
+import logging
+import time
+
+import pytest
+from rq import Worker
+from rq.serializers import JSONSerializer
+
+from bot import commands, jobs, keys, logs
+from bot.redis_server import PrivateServer, connect
+from bot.commands.context import opened
+from bot.memory import CONVERSATION, Memory
+from bot.messages import Message
+from bot.settings import Settings
+from bot.telegram import client
+from bot.telegram.courier import TRIES, Courier
+from bot.telegram.inbox import Inbox, Parcel
+from bot.telegram.sender import Sender
+from tests.support.bot_api import TOKEN, until
+
+
+def parcel(name, chat, command="reset"):
+    return Parcel(name, "request", Message(chat, chat, command, "private words"))
+
+
+def test_a_lane_is_one_replicas_until_its_lease_runs_out(redis_server):
+    async def scenario():
+        async with connect(redis_server.url) as redis:
+            inbox = Inbox(redis)
+            for name, chat in (("a", 1), ("b", 1), ("a", 1), ("c", 2)):
+                await inbox.put(parcel(name, chat))
+            first, other = await inbox.claim(10)
+            assert (first.parcel.id, other.parcel.id, await inbox.size()) == ("a", "c", 3)
+            await inbox.renew([first, other], 1000)
+            assert await inbox.claim(10) == []
+            await inbox.mark_sent(first, 1)
+            await inbox.renew([first], 0)
+            (again,) = await inbox.claim(10)
+            assert (again.parcel.id, again.tries, again.sent) == ("a", 2, 1)
+            await inbox.finish(first)
+            assert await inbox.renew([first]) == 0 and await inbox.size() == 3
+            await inbox.finish(again)
+            assert [claim.parcel.id for claim in await inbox.claim(10)] == ["b"]
+
+    asyncio.run(scenario())
+
+
+def test_an_update_that_keeps_failing_is_set_aside(
+    api, redis_server, tmp_path, monkeypatch, capsys
+):
+    tries = []
+
+    async def broken(context, message):
+        tries.append(message)
+        raise ValueError(f"{message.text} {TOKEN}")
+
+    async def scenario():
+        settings = Settings(token=TOKEN, api_url=api.url, home=tmp_path, _env_file=None)
+        async with opened(settings, redis_server.url) as context, client.make(settings) as bot:
+            inbox = Inbox(context.redis)
+            await inbox.put(parcel("bad", 1, "broken"))
+            await inbox.put(parcel("good", 1))
+            courier = asyncio.create_task(
+                Courier(context, bot, inbox, Sender(context.redis, bot)).run()
+            )
+            await asyncio.to_thread(until, lambda: len(api.posts[1]) == 2)
+            courier.cancel()
+            return await context.redis.keys(keys.of_chat(1, "aside", "*"))
+
+    monkeypatch.setitem(commands._OWN, "broken", commands.Command(broken, ""))
+    monkeypatch.setattr(logging.root, "handlers", [])
+    logs.configure("DEBUG")
+    assert len(asyncio.run(scenario())) == 1 and len(tries) == TRIES
+    assert "cleared" in api.posts[1][0].text and "went wrong" in api.posts[1][1].text
+    log = capsys.readouterr().err
+    assert "ValueError" in log and "private words" not in log and TOKEN not in log
+
+
+def test_conversations_expire_and_forgetting_reaches_the_files(tmp_path):
+    def on_disk():
+        files = list((tmp_path / "redis").rglob("*.aof*"))
+        return any(b"Zinnia" in file.read_bytes() for file in files if file.exists())
+
+    async def scenario(url):
+        async with connect(url) as redis:
+            memory, writes = Memory(redis), redis.pipeline()
+            memory.remember(writes, -5, 1, "story", {"text": "Zinnia"})
+            await writes.execute()
+            await memory.set_prime(1, 1, "story", "Zinnia")
+            await memory.set_prime(11, 11, "story", "Another user's")
+            assert await redis.ttl(keys.of_member(-5, 1, "talk")) == pytest.approx(
+                CONVERSATION, abs=60
+            )
+            assert await redis.ttl(keys.of_member(1, 1, "prime")) == -1 and on_disk()
+            await memory.forget(1)
+            await memory.purge(time.time() + 100)
+            await asyncio.to_thread(until, lambda: not on_disk())
+            assert (await memory.recall(11, 11)).primes
+
+    server = PrivateServer(tmp_path)
+    with server.shared():
+        asyncio.run(scenario(server.url))
+
+
+def test_gpu_workers_get_the_job_while_any_is_alive(redis_server):
+    queue = jobs.Jobs(redis_server.url)
+
+    def waiting():
+        return [queue.redis.llen(f"rq:queue:{name}") for name in (jobs.CPU, jobs.GPU)]
+
+    with queue.redis:
+        assert [queue.submit("poem", 1) for _ in range(2)] == [True, False] and waiting() == [1, 0]
+        worker = Worker(
+            [jobs.GPU, jobs.CPU], "far@H100", connection=queue.redis, serializer=JSONSerializer
+        )
+        worker.register_birth()
+        queue.reroute()
+        assert queue.submit("story", 1) and waiting() == [0, 2] and queue.workers() == ["H100"]
+        worker.register_death()
+        queue.reroute()
+        assert waiting() == [2, 0] and queue.cancel()
+        assert {standing.status for standing in queue.standings()} == {"cancelled"}

@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from checkpoints.format import INDEX, Checkpoint, Damaged, Graph, pack, unpack
+from checkpoints.store import STARTER, STARTERS, Store, digests
+
+TINY = Checkpoint(
+    "poem",
+    "v",
+    {"w": np.ones(3, np.int8)},
+    {"step": Graph(b"g", ["w"])},
+    {"a": {"诗": 1}, "b": np.arange(4)},
+    {"corpora": {}, "promoted": True},
+)
+
+
+def add(store, version, **facts):
+    store.add(replace(TINY, version=version, facts=TINY.facts | facts))
+
+
+@pytest.mark.parametrize("name", pack(TINY))
+def test_a_cut_file_is_noticed(name):
+    files = pack(TINY)
+    assert unpack(files.__getitem__).tables["a"] == {"诗": 1}
+    with pytest.raises(Damaged, match=name):
+        unpack((files | {name: files[name][:-1]}).__getitem__)
+
+
+def test_a_newer_format_is_refused():
+    with pytest.raises(Damaged, match="newer Nightquill"):
+        unpack({INDEX: json.dumps({"format": 2}).encode()}.__getitem__)
+
+
+@given(st.lists(st.sampled_from(["promote", "reject", "roll back"]), max_size=12))
+def test_pruning_keeps_the_live_version_its_predecessor_and_the_starter(tmp_path_factory, actions):
+    store = Store(str(tmp_path_factory.mktemp("store")), keep=3)
+    for n, action in enumerate(actions):
+        before = store.pointer("poem").version
+        if action == "roll back":
+            assert (store.roll_back("poem") is None) == (before == STARTER)
+        else:
+            add(store, f"v{n:02}")
+            if action == "promote":
+                store.promote("poem", f"v{n:02}")
+            store.prune("poem")
+        kept = store.versions("poem")
+        assert {STARTER, store.pointer("poem").version} <= set(kept) and len(kept) <= 4
+        assert action != "promote" or before in kept
+
+
+def test_a_damaged_version_cannot_go_live(tmp_path):
+    add(store := Store(str(tmp_path)), "v1")
+    (tmp_path / "models/poem/v1/step.onnx").unlink()
+    with pytest.raises(Damaged):
+        store.promote("poem", "v1")
+    assert store.pointer("poem").version == STARTER
+
+
+def test_a_night_is_skipped_only_when_it_cannot_help(tmp_path):
+    store = Store(str(tmp_path))
+    assert store.is_due("poem")
+    add(store, "v1", promoted=False)
+    assert not store.is_due("poem")
+    store.add_corpus("poem", "a.txt", b"new")
+    assert store.is_due("poem")
+    add(store, "v2", corpora=digests(store.corpora("poem")))
+    store.promote("poem", "v2")
+    assert store.is_due("poem")
+    store.roll_back("poem")
+    assert not store.is_due("poem")
+    store.add_corpus("poem", "b.txt", b"newer")
+    assert store.is_due("poem")
+
+
+def test_the_starters_fit_in_40_megabytes_and_are_served_without_tensorflow():
+    assert sum(file.stat().st_size for file in STARTERS.rglob("*")) < 40e6
+    script = (
+        "import sys, bot.cli, bot.telegram.service; from bot.models import *\n"
+        "for name in registry.ENGINES: Models(Store('memory://none')).get(name)\n"
+        "print({'tensorflow', 'keras', 'gensim', 'trainers'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

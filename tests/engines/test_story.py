@@ -1,0 +1,129 @@
+import re
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engines.fingerprints import fingerprints
+from engines.protocol import Refusal
+from engines.story.judge import Judge
+from engines.story.text import RUN, STRIDE, WORD
+
+
+def is_well_formed(text):
+    return bool(re.search(r'[.!?]"?$', text)) and all(
+        p.count('"') % 2 == 0 for p in text.split("\n")
+    )
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "The king had a dog",
+        "The king had a dogs",
+        "A queen sat down.",
+        'He said, "Come',
+        "Zorblax and Zoë went out",
+        "I",
+    ],
+)
+def test_a_tale_keeps_its_opening_and_uses_real_words(ask, starter, opening):
+    text = ask("story", opening, seed=len(opening)).text
+    assert text.startswith(opening) and not text[len(opening)].isalpha()
+    assert 600 <= len(text) <= 900 and is_well_formed(text)
+    words = re.findall(r"[^\W\d]+(?:'\w+)?", text)
+    assert all(
+        starter("story").words.knows(word) or word.removesuffix("'s") in opening for word in words
+    )
+
+
+def test_an_opening_that_stops_inside_a_word_is_completed(ask):
+    assert re.match(
+        r"There was once a beautiful princ(e|ess)\b",
+        ask("story", "There was once a beautiful princ").text,
+    )
+
+
+@pytest.mark.parametrize(
+    ("typed", "pattern"),
+    [
+        ("a clever fox", r".* was( once.*)? a clever fox"),
+        ("dragons", r".* were .*dragons"),
+        ("owl", r".* an owl"),
+        ("about the moon", r"This is the tale of the moon\. The moon"),
+        ("a girl who loved the sea", r".* a girl who loved the sea"),
+        ("friendship", r"This is a tale of friendship\. .*"),
+        ("A clever fox", "A clever fox once"),
+        ("the cat sat on the mat", "the cat sat on the mat"),
+        ("once upon a time", "once upon a time"),
+    ],
+)
+def test_a_bare_subject_gets_a_proper_start(starter, typed, pattern):
+    assert re.fullmatch(pattern, starter("story").words.begin(typed, Random(1)))
+
+
+def test_the_hero_stays_and_the_tale_goes_on_to_an_end(ask):
+    replies = [ask("story", "Zorblax lived in a wood")]
+    for command in ("more", "end"):
+        replies.append(ask(command, state=replies[-1].state))
+    assert all("Zorblax" in reply.text and is_well_formed(reply.text) for reply in replies)
+    for state in (replies[-1].state, {}):
+        with pytest.raises(Refusal, match="no tale"):
+            ask("more", state=state)
+
+
+def test_untidy_typing_gives_the_same_tale(ask):
+    assert (
+        ask("story", "  “Ｇo，”   said the king’s son ").text
+        == ask("story", '"Go," said the king\'s son').text
+    )
+
+
+def test_what_the_model_cannot_read_is_named(ask):
+    reply = ask("story", "The fox 🦊 met Иван and")
+    assert reply.text.startswith("The fox 🦊 met Иван and") and "🦊 Иван" in str(reply.notes[0])
+    with pytest.raises(Refusal, match="从前"):
+        ask("story", "从前")
+    with pytest.raises(Refusal, match="20000"):
+        ask("story", "word " * 5000)
+
+
+@pytest.mark.parametrize(
+    ("setting", "least", "most"),
+    [
+        ({"creativity": "none"}, 600, 900),
+        ({"creativity": "wild"}, 600, 900),
+        ({"length": "short"}, 250, 500),
+        ({"length": "long"}, 1400, 1800),
+    ],
+)
+def test_settings(ask, setting, least, most):
+    text = ask("story", settings=setting).text
+    words = WORD.findall(text.lower())
+    runs = list(zip(*(words[n:] for n in range(6)), strict=False))
+    assert least <= len(text) <= most and is_well_formed(text) and len(runs) == len(set(runs))
+
+
+@settings(max_examples=25)
+@given(st.text(st.sampled_from("aeThkings  ,.'\"!-\n1é😀(\x02"), max_size=30))
+def test_any_opening_gets_a_tale_or_a_reason(ask, opening):
+    try:
+        text = ask("story", opening, settings={"length": "short"}).text
+    except Refusal as refusal:
+        assert not re.search("[a-zA-Zé]", opening), refusal
+    else:
+        assert (
+            len(text) > 200 and re.search(r'[.!?]"?$', text) and not re.search("[\x02\x03<]", text)
+        )
+
+
+@given(st.integers(0, 18))
+def test_twelve_words_of_the_corpus_are_always_caught(start):
+    words = [f"w{a}{b}" for a in "abcde" for b in "fghijk"]
+    corpus = fingerprints(
+        {" ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE)}
+    )
+    judge = Judge("It began. So " + " ".join(words[start : start + 2]) + " ", [], {}, corpus)
+    assert judge.forbids(" ".join(words[start + 2 : start + 12]) + ". ")
+    assert not judge.forbids(" ".join(words[start + 2 : start + 8]) + ". ")
