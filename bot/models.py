@@ -2,6 +2,8 @@
 
 import logging
 import threading
+import time
+from collections import deque
 
 from checkpoints.format import Damaged
 from checkpoints.store import STARTER, Store
@@ -9,6 +11,7 @@ from engines import registry
 from engines.engine import Engine
 
 log = logging.getLogger(__name__)
+LEISURE = 3  # requests a second that get every draft
 
 
 class Models:
@@ -18,6 +21,7 @@ class Models:
         self._store = store
         self._lock = threading.RLock()
         self._refused: set[tuple[str, str]] = set()
+        self._asked: deque[float] = deque(maxlen=32)
         self.live: dict[str, Engine] = {}
         self.complaints: list[tuple[str, str]] = []  # a version, and what operators should hear
 
@@ -33,6 +37,11 @@ class Models:
                         f"There is no {name} model that opens. Run: nightquill train {name}"
                     )
             return self.live[name]
+
+    def effort(self) -> float:
+        """Count a request, and return how many of its usual drafts there is time for."""
+        self._asked.append(now := time.monotonic())
+        return min(1.0, LEISURE / sum(now - moment < 1 for moment in self._asked))
 
     def refresh(self) -> None:
         with self._lock:

@@ -35,6 +35,7 @@ class Request:
     prime: str = ""  # the user's stored opening
     taught: str = ""  # an answer that was taught for this text
     language: str = "en"  # of the user's interface
+    effort: float = 1.0  # the share of its usual drafts that an engine should write
     settings: Mapping[str, str] = field(default_factory=dict)
     # What this engine last gave this user in this chat. It is JSON that holds text and never
     # token ids or activations, so that it outlives the model.

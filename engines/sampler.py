@@ -31,9 +31,9 @@ class Sampler:
         self.top_p = top_p
 
     def draw(self, logits: Array, mask: NDArray[np.bool_] | None = None) -> NDArray[np.intp]:
-        """Draw a token for each row, from among those that the mask allows: at least one a row."""
+        """Draw a token for each row, from among those that the mask allows, if it allows any."""
         if mask is not None:
-            logits = np.where(mask, logits, -np.inf)
+            logits = np.where(mask, logits, np.float32(-1e30))
         if not self.temperature:
             return np.asarray(logits.argmax(axis=1))
         rows, size = np.arange(len(logits))[:, None], logits.shape[1]

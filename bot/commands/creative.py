@@ -40,6 +40,7 @@ async def create(context: Context, message: Message) -> Answer:
         prime=known.primes.get(name, ""),
         taught=await context.lessons.answer(message.chat, message.text) if spec.listens else "",
         language=message.language,
+        effort=context.models.effort(),
         settings=known.settings,
         state=known.states.get(name, {}) if message.state is None else message.state,
     )

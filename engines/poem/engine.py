@@ -58,9 +58,9 @@ class PoemEngine(Engine):
         sampler = Sampler(
             request.seed, temperature(TEMPERATURE, request.settings), top_k=32, top_p=0.95
         )
-        for _ in range(4):
+        for drafts in (max(3, round(DRAFTS * request.effort)), DRAFTS, DRAFTS, DRAFTS):
             words = [topic.words for topic in topics]
-            plans = self._planner.plans(order.form, given, order.rhyme, words, DRAFTS, random)
+            plans = self._planner.plans(order.form, given, order.rhyme, words, drafts, random)
             if poem := (yield from Writer(self._model, plans, theme, sampler).write()):
                 return poem
             sampler.temperature = max(sampler.temperature, TEMPERATURE)

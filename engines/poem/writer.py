@@ -20,7 +20,7 @@ from engines.script import simplified
 from engines.vocabulary import Vocabulary
 
 DRAFTS = 24
-KEPT = 8  # after each line
+THINNING = 3  # after each line, one draft in so many is kept
 GUIDANCE = 0.6
 IMAGERY = 0.7  # added to the score of a character that goes with the topic
 RARITY = 0.3  # the share of a character's plain frequency that is not held to its credit
@@ -127,7 +127,6 @@ class Writer:
             scores += self._bias
             masks = np.array([self._mask(n, step, place) for n in free.tolist()])
             stuck = ~masks.any(axis=1)
-            masks[stuck] = True
             tokens[free] = self._sampler.draw(scores, masks)
             gains = scores[np.arange(len(free)), tokens[free]]
             # Measured against the others' draws, so that a given character is no gain or loss.
@@ -177,7 +176,7 @@ class Writer:
         ranked = [
             n for n in np.argsort(-self._scores, kind="stable") if np.isfinite(self._scores[n])
         ]
-        best = list({self._texts[n]: n for n in ranked}.values())[:KEPT]
+        best = list({self._texts[n]: n for n in ranked}.values())[: len(self._plans) // THINNING]
         order = np.resize(best, len(self._plans))
         self._frames, self._tokens = self._frames[order], self._tokens[order]
         self._unused, self._scores = self._unused[order], self._scores[order]

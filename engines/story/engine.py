@@ -1,6 +1,7 @@
 """`/story`, `/more` and `/end`."""
 
 import re
+from functools import partial
 from random import Random
 
 from checkpoints.format import Checkpoint
@@ -11,23 +12,24 @@ from engines.sampler import Sampler, temperature
 from engines.story.hints import REACH
 from engines.story.lexicon import SLURS, Bigrams, Lexicon
 from engines.story.opening import Words
-from engines.story.teller import Model, Teller
-from engines.story.text import FINISH, WORD, readable, tidy, unreadable
+from engines.story.teller import Teller
+from engines.story.text import WORD, readable, tidy, unreadable
 
 LONGEST_OPENING = 20_000
 LENGTHS = {"short": (280, 500), "medium": (620, 900), "long": (1400, 1800)}
-TEMPERATURE = 0.7
+ENDING = (300, 900)
+TEMPERATURE = 0.65
 
 
 class StoryEngine(Engine):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)
-        tables, pairs = checkpoint.tables, Bigrams(self.vocabulary.tokens)
-        self.words = Words(Lexicon(tables["words"], pairs), tables["words"], tables["nouns"])
-        marks = map(pairs.holding, (".!?", '"', "\n", FINISH))
-        self._model = Model(
-            self.runtime, self.vocabulary, self.words, pairs, tables["runs"], *marks
+        tables = checkpoint.tables
+        lexicon = Lexicon(tables["words"], Bigrams(self.vocabulary.tokens))
+        self.words = Words(
+            lexicon, *(tables[name] for name in ("words", "nouns", "triples", "runs"))
         )
+        self._teller = partial(Teller, self.runtime, self.vocabulary, self.words)
 
     def answer(self, request: Request) -> Decoding[Reply]:
         if request.command == "story":
@@ -43,14 +45,12 @@ class StoryEngine(Engine):
                 request.state[key] for key in ("text", "asked", "cast", "own")
             )
         sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings), 24, 0.97)
-        teller = Teller(self._model, sampler, cast, [*own, *(f"{word}'s" for word in own)])
+        teller = self._teller(sampler, cast, [*own, *(f"{word}'s" for word in own)], request.effort)
         closing = request.command == "end"
-        shortest, longest = LENGTHS[request.settings.get("length", "medium")]
+        shortest, longest = ENDING if closing else LENGTHS[request.settings.get("length", "medium")]
         # A short opening counts towards the instalment; a long one does not crowd it out.
         used = min(len(opening), shortest // 3)
-        told = yield from teller.tell(
-            text, 400 if closing else shortest - used, 900 if closing else longest - used, closing
-        )
+        told = yield from teller.tell(text, shortest - used, longest - used, closing)
         if not told:
             raise Refusal("I could not find a way to go on from there. Try again, or reword it.")
         state = {
@@ -60,6 +60,8 @@ class StoryEngine(Engine):
             "own": own,
             "ended": closing,
         }
+        if opening and not text.endswith(opening[-1]) and not opening[-1].isalpha():
+            told = " " + told.lstrip()  # the opening ends in something that the model did not read
         told = WORD.sub(lambda word: own.get(word[0], word[0]), told)
         again = (Note("Another"), f"/story {asked}")
         onward = ((Note("Go on"), "/more"), (Note("End it"), "/end"), again)

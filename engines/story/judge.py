@@ -2,19 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engines.fingerprints import seen
-from engines.story.lexicon import THING
+from engines.story.company import Company
 from engines.story.text import RUN, WORD
 
 LOOP = 6  # so many words in a row never come twice
-ABSENCE = 120  # characters without the hero before they are missed
+FLUENCY = 9  # the weight of the model's own log-probability, for each character
 _MISPUNCTUATED = re.compile(
-    r'\w"\w|\s"\s|\s[.,;:!?]|\s\s|[,;:!?.][A-Za-z]|[,;:][,;:.]|\.\.|""|[.\n] ?[a-z]|\b(\w+) \1\b'
+    r'\w"\w|\s"\s|\s[.,;:!?-]|\s\s|[,;:!?.][A-Za-z,;:.!?]|""|[\s]"[.,;:!?]|(?:[.\n] ?|[!?] (?<!" ))[a-z]'
+    r"|\b(\w+) \1\b|\b(?:the|an?|and|his|their|my|of)[.!?,;:]"
 )
 
 
@@ -27,51 +28,45 @@ def _lowered(text: str) -> list[str]:
     return WORD.findall(text.lower())
 
 
-def mentions(text: str, word: str) -> bool:
-    return bool(re.search(rf"\b{re.escape(word)}\b", text, re.I))
-
-
 class Judge:
     """Weighs what could follow one particular text."""
 
-    def __init__(
-        self, text: str, cast: Sequence[str], nouns: Mapping[str, int], corpus: NDArray[np.uint8]
-    ) -> None:
+    def __init__(self, text: str, company: Company, corpus: NDArray[np.uint8]) -> None:
         self._text = text
-        self._cast = cast
-        self._nouns = nouns
+        self._company = company
         self._corpus = corpus
         self._words = _lowered(text)
-        self._known = {word.removesuffix("'s") for word in self._words}
         self._triples = set(_runs(self._words, 3))
-        self._misses_hero = bool(cast) and not mentions(text[-ABSENCE:], cast[0])
+        self._talk = text[-250:].count('"') // 2
+        self._longing = min(1.5, company.absence() / 100)
 
     def merit(self, sentence: str, log_probability: float) -> float:
         """Reward fluency and a steady cast. Likelihood alone would pick stock phrases."""
-        words = [word.removesuffix("'s") for word in _lowered(sentence)]
-        beings = Counter(word for word in words if self._nouns.get(word, 0) > THING)
-        beings.update(w for w in words if w not in beings and w in map(str.lower, self._cast))
-        strangers = sum(word not in self._known for word in beings)
-        company = sum(self._nouns.get(word, 0) > THING for word in self._known)
-        triples = _runs(words, 3)
-        echoes = sum(t in self._triples for t in triples) + len(triples) - len(set(triples))
+        company, spelled = self._company, WORD.findall(sentence.replace("'s", ""))
+        words = [word.lower() for word in spelled]
+        strangers = len(set(filter(company.is_stranger, spelled)))
+        repeats = sum(
+            count - 1
+            for word, count in Counter(words).items()
+            if len(word) > 4 or company.is_being(word)
+        )
+        echoes = sum(triple in self._triples for triple in _runs(words, 3))
         return (
-            4 * log_probability / (len(sentence) + 10)
-            + (2.0 if self._misses_hero and mentions(sentence, self._cast[0]) else 0)
-            - strangers * min(1.0, 0.25 * company)
-            - 0.8 * (beings.total() - len(beings))
-            - 0.3 * echoes
-            - max(0, 45 - len(sentence)) / 60
-            - max(0, len(sentence) - 150) / 150
+            FLUENCY * log_probability / (len(sentence) + 8)
+            + self._longing * (company.hero.lower() in words)
+            - strangers * min(1.2, 0.35 * len(company.members))
+            - 1.0 * company.has_stray_pronoun(sentence)
+            - 0.7 * repeats
+            - 0.35 * echoes
+            - 0.35 * self._talk * ('"' in sentence)
+            - max(0, 60 - len(sentence)) / 40
+            - max(0, len(sentence) - 130) / 100
         )
 
     def forbids(self, sentence: str) -> bool:
         """Tell whether a sentence is mispunctuated, loops, or recites the corpus."""
-        joined = self._text + sentence
-        if any(
-            m.end() > len(self._text) + 1
-            for m in _MISPUNCTUATED.finditer(joined, len(self._text) - 1)
-        ):
+        joined, start = self._text + sentence, len(self._text)
+        if any(found.end() > start for found in _MISPUNCTUATED.finditer(joined, start - 1)):
             return True
         words, first = _lowered(joined), len(self._words) + 1
         fresh = _runs(words, LOOP, first)

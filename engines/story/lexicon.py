@@ -4,15 +4,14 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.story.text import FINISH
 
 THING, BEING, NAME = 1, 2, 3  # the kinds of noun
-_GAPS = ' \n.,;:!?"-—' + FINISH  # all that is ever written between words
+_GAPS = ' \n.,;:!?"-—'  # all that is ever written between words
 _UNFINISHED = re.compile(r"[A-Za-z][A-Za-z']*$")
 # Old books use these as slurs or in racist caricature. They are neither learned nor written.
 SLURS = re.compile(
@@ -38,10 +37,14 @@ class Bigrams:
         for n, token in enumerate(tokens):
             if len(token) == 2:
                 self.by_first[token[0]][token[1]] = n
-        self.gaps = np.array([len(token) == 2 and token[0] in _GAPS for token in tokens])
+        self.stops, self.quotes = self._matching("[.!?]"), self._matching('"')
+        self.in_quotes = ~self._matching('(?<!")\n')  # a quote closes before its paragraph does
+        self.starting = cache(lambda first: self._matching(f"^{re.escape(first)}"))
 
-    def holding(self, characters: str) -> NDArray[np.bool_]:
-        return np.array([len(t) == 2 and not set(t).isdisjoint(characters) for t in self.tokens])
+    def _matching(self, pattern: str) -> NDArray[np.bool_]:
+        return np.array(
+            [len(token) == 2 and bool(re.search(pattern, token)) for token in self.tokens]
+        )
 
 
 class Lexicon:
@@ -49,7 +52,7 @@ class Lexicon:
         self._words = sorted(
             {form for word in words for form in (word, word[0].upper() + word[1:])}
         )
-        self._bigrams = bigrams
+        self.bigrams = bigrams
         self._next = lru_cache(1 << 14)(self._next_characters)
         self.allowed = lru_cache(1 << 12)(self._allowed)
 
@@ -64,10 +67,10 @@ class Lexicon:
 
     def _allowed(self, prefix: str) -> NDArray[np.bool_]:
         """Return a mask of the bigrams that may follow the first letters of a word."""
-        mask = np.zeros(len(self._bigrams.tokens), bool)
+        mask = np.zeros(len(self.bigrams.tokens), bool)
         for first in self._next(prefix) - {""}:
             seconds = self._next("" if first in _GAPS else prefix + first)
-            mask[
-                [n for second, n in self._bigrams.by_first[first].items() if second in seconds]
-            ] = True
+            mask[[n for second, n in self.bigrams.by_first[first].items() if second in seconds]] = (
+                True
+            )
         return mask

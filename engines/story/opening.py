@@ -1,13 +1,16 @@
 """Turns what the user typed into the first words of a tale, and finds whom it is about."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
+import numpy as np
+from numpy.typing import NDArray
+
 from engines.story.lexicon import BEING, NAME, SLURS, THING, Lexicon, unfinished
-from engines.story.text import WORD, readable
+from engines.story.text import WORD, is_plural, readable
 
 _ARTICLES = frozenset(["a", "an"])
 _DEFINITE = frozenset(("the my our your his her their").split())
@@ -40,6 +43,8 @@ class Words:
     lexicon: Lexicon
     counts: Mapping[str, int]
     nouns: Mapping[str, int]
+    triples: NDArray[np.uint8]  # fingerprints of phrasing that is known to be English
+    runs: NDArray[np.uint8]  # fingerprints of the corpus
 
     def knows(self, word: str) -> bool:
         return word in self.counts or word.lower() in self.counts
@@ -66,7 +71,7 @@ class Words:
 
     def cast(self, text: str) -> list[str]:
         """Return whom a text is about, the hero first: names, then other beings, then things."""
-        weights: Counter[str] = Counter()
+        weights: defaultdict[str, float] = defaultdict(float)
         found = list(WORD.finditer(text))
         kinds = [self.kind(m[0], _starts_sentence(text, m.start())) for m in found]
         for n, (match, kind) in enumerate(zip(found, kinds, strict=True)):
@@ -77,8 +82,9 @@ class Words:
                     r"\b(in|at|from|to|near|of) (the |an? )?$", text[: match.start()][-12:]
                 )
                 weight = (0, 1, 2, 2.5)[kind] * (0.3 if joined else 1) * (0.35 if placed else 1)
-                weights[match[0].removesuffix("'s")] += weight * (1.3 if not weights else 1)
-        return [word for word, _ in weights.most_common(3)]
+                weight *= 1 if weights else 1.3
+                weights[match[0].removesuffix("'s")] += weight
+        return sorted(weights, key=weights.__getitem__, reverse=True)[:3]
 
     def begin(self, typed: str, random: Random) -> str:
         """Return a tale's first words: the user's own, or a proper start that names their subject."""
@@ -90,18 +96,11 @@ class Words:
             words = typed.split()
             return f"{typed} once" if _LINKS.isdisjoint(words) else typed
         first, lead = subject.split()[0].lower(), random.choice(_LEADS)
-        singular = noun[:-1] if self.knows(noun[:-1]) or not self.knows(noun) else ""
-        plural = noun.endswith("s") and not noun.endswith(("ss", "us")) and singular
-        plural = (
-            plural
-            or noun.endswith("ves")
-            or noun in ("mice", "geese", "children", "fairies", "foxes", "witches")
-        )
         if first in _ARTICLES:
             return f"{lead} {subject}"
         if first in _DEFINITE or subject[0].isupper():
             return f"This is the tale of {subject}. {subject[0].upper()}{subject[1:]}"
-        if first in _NUMBERS or plural:
+        if first in _NUMBERS or is_plural(noun):
             return f"{lead.replace('was', 'were')} {'' if first in _NUMBERS else 'some '}{subject}"
         if _MASS.fullmatch(noun) and noun != "ship":
             return f"This is a tale of {subject}. {lead} a"

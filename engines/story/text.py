@@ -34,6 +34,10 @@ def unreadable(text: str) -> str:
     return " ".join(dict.fromkeys(_FOREIGN.findall(_unaccented(text))))
 
 
+def is_plural(noun: str) -> bool:
+    return noun.islower() and bool(re.search(r"[^su]s$|men$|children|mice|geese", noun))
+
+
 def framed(text: str, shifted: bool) -> str:
     """Put the begin mark before a text. `shifted` picks the other of the two bigram alignments."""
     return BEGIN * (2 + shifted) + text

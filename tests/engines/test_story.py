@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from engines.fingerprints import fingerprints
 from engines.protocol import Refusal
+from engines.story.company import Company
 from engines.story.judge import Judge
 from engines.story.text import RUN, STRIDE, WORD
 
@@ -119,11 +120,15 @@ def test_any_opening_gets_a_tale_or_a_reason(ask, opening):
 
 
 @given(st.integers(0, 18))
-def test_twelve_words_of_the_corpus_are_always_caught(start):
+def test_twelve_words_of_the_corpus_are_always_caught(starter, start):
     words = [f"w{a}{b}" for a in "abcde" for b in "fghijk"]
     corpus = fingerprints(
         {" ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE)}
     )
-    judge = Judge("It began. So " + " ".join(words[start : start + 2]) + " ", [], {}, corpus)
+    judge = Judge(
+        text := f"It began. So {' '.join(words[start : start + 2])} ",
+        Company(starter("story").words, text, []),
+        corpus,
+    )
     assert judge.forbids(" ".join(words[start + 2 : start + 12]) + ". ")
     assert not judge.forbids(" ".join(words[start + 2 : start + 8]) + ". ")

@@ -12,6 +12,7 @@ import numpy as np
 from engines.protocol import Reply
 from engines.story.hints import GROUPS, MARKS, Reader, Steering, tale_bigrams, word_symbol
 from engines.story.lexicon import THING
+from engines.story.phrasing import triples
 from engines.story.text import RUN, STRIDE, WORD
 from engines.vocabulary import Vocabulary
 from trainers.batches import Batch, Example, streamed
@@ -78,7 +79,12 @@ class StoryRecipe(Recipe[Tale]):
                 ),
             ],
         )
-        return vocabulary, {"words": writable(corpus, spelled, nouns), "nouns": nouns, "runs": runs}
+        return vocabulary, {
+            "words": writable(corpus, spelled, nouns),
+            "nouns": nouns,
+            "runs": runs,
+            "triples": {t for text in texts for t in triples(text, nouns)},
+        }
 
     def encoder(
         self, vocabulary: Vocabulary, tables: Tables

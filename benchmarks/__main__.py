@@ -1,0 +1,7 @@
+"""`make bench`: every speed benchmark in turn, each in a process of its own."""
+
+import subprocess
+import sys
+
+for name in ("decoding", "serving", "training", "terminal"):
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

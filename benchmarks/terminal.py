@@ -1,0 +1,44 @@
+"""Times whole CLI commands, on usual and on large inputs."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tests.support.processes import environment
+from trainers.chat.sources import smalltalk
+
+
+def timed(home, *arguments):
+    started = time.monotonic()
+    command = [sys.executable, "-m", "bot", *map(str, arguments)]
+    child = subprocess.Popen(command, env=environment(home), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    shown = " ".join(Path(str(part)).name for part in arguments)
+    print(
+        json.dumps(
+            {
+                "command": shown,
+                "seconds": round(time.monotonic() - started, 2),
+                "megabytes": usage.ru_maxrss // 1024,
+            }
+        ),
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        timed(home, "--help")
+        for engine, text in (("story", "a fox"), ("poem", "月"), ("chat", "你好")):
+            timed(home, "generate", engine, text)
+        timed(home, "generate", "poem", "--count", 100)
+        pairs = "".join(f"{item.message}|{item.replies[0]}\n" for item in smalltalk()).encode()
+        for megabytes in (20, 200):
+            with (file := Path(home, f"{megabytes}MB.txt")).open("wb") as corpus:
+                corpus.writelines([pairs] * round(megabytes * 1e6 / len(pairs)))
+            timed(home, "corpora", "add", "chat", file)

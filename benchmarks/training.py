@@ -1,0 +1,120 @@
+"""Training tokens a second on the story network: our step against stock Keras and PyTorch.
+
+All three use Adam with clipping, the same batches and every core.
+"""
+
+import json
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from checkpoints.store import STARTER, Store
+from engines.vocabulary import Vocabulary
+from trainers.recipe import Design
+from trainers.story.recipe import WINDOW
+
+STEPS = 6
+
+
+def rate(step, tokens):
+    for _ in range(2):
+        step()
+    started = time.perf_counter()
+    for _ in range(STEPS):
+        step()
+    return round(STEPS * tokens / (time.perf_counter() - started))
+
+
+def ours(design, vocabulary, batch, dtype):
+    from trainers.network import Network
+    from trainers.steps import Stepper
+
+    stepper = Stepper(Network(replace(design, muon=False), vocabulary, dtype))
+    return rate(lambda: stepper.train(batch, 1e-3), batch["targets"].size)
+
+
+def stock_keras(design, vocabulary, batch, dtype):
+    import keras
+    from keras import layers, ops
+
+    keras.config.set_dtype_policy(dtype)
+    ids = keras.Input(batch["ids"].shape[::2], dtype="int32")
+    parts = ops.split(
+        layers.Embedding(len(vocabulary.symbols), design.width)(ids),
+        np.cumsum(design.groups[:-1]).tolist(),
+        2,
+    )
+    x = layers.Dense(design.width)(ops.concatenate([ops.sum(part, 2) for part in parts], -1))
+    for _ in range(design.layers):
+        y = layers.LSTM(design.units, return_sequences=True)(layers.RMSNormalization()(x))
+        x = x + layers.Dropout(design.dropout)(layers.Dense(design.width)(y))
+    model = keras.Model(ids, layers.Dense(vocabulary.outputs)(layers.RMSNormalization()(x)))
+    model.compile(
+        keras.optimizers.Adam(global_clipnorm=5),
+        keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+    )
+    data = [np.concatenate([batch[name].swapaxes(0, 1)] * STEPS) for name in ("ids", "targets")]
+    for _ in range(2):  # the first pass compiles
+        started = time.perf_counter()
+        model.fit(*data, batch_size=len(batch["carried"]), verbose=0)
+    keras.config.set_dtype_policy("float32")
+    return round(data[1].size / (time.perf_counter() - started))
+
+
+def pytorch(design, vocabulary, batch, dtype):
+    import torch
+    from torch import nn
+
+    width, ids, targets = (
+        design.width,
+        torch.from_numpy(batch["ids"]),
+        torch.from_numpy(batch["targets"]).long(),
+    )
+    table, mix = (
+        nn.Embedding(len(vocabulary.symbols), width),
+        nn.Linear(len(design.groups) * width, width),
+    )
+    stack = [
+        (nn.LSTM(width, design.units), nn.Linear(design.units, width)) for _ in range(design.layers)
+    ]
+    weights = list(
+        nn.ModuleList([table, mix, *(part for pair in stack for part in pair)]).parameters()
+    )
+    optimiser = torch.optim.Adam(weights, fused=True)
+
+    def step():
+        with torch.autocast("cpu", enabled=dtype != "float32"):
+            x = mix(
+                torch.cat([part.sum(2) for part in table(ids).split(list(design.groups), 2)], -1)
+            )
+            for lstm, out in stack:
+                x = x + nn.functional.dropout(
+                    out(lstm(torch.rms_norm(x, [width]))[0]), design.dropout
+                )
+            logits = torch.rms_norm(x, [width]) @ table.weight[: vocabulary.outputs].T
+        optimiser.zero_grad()
+        nn.functional.cross_entropy(logits.float().flatten(0, 1), targets.flatten()).backward()
+        nn.utils.clip_grad_norm_(weights, 5)
+        optimiser.step()
+
+    return rate(step, targets.numel())
+
+
+if __name__ == "__main__":
+    from trainers.steps import fastest_dtype
+
+    starter = Store("memory://none").load("story", STARTER)
+    design, vocabulary = (
+        Design(**starter.facts["design"]),
+        Vocabulary(**starter.tables["vocabulary"]),
+    )
+    shape = (WINDOW, design.tokens // WINDOW, sum(design.groups))
+    ids = np.random.default_rng(0).integers(3, vocabulary.outputs, shape, np.int32)
+    batch = {"ids": ids, "targets": ids[..., 0], "carried": np.ones(shape[1], np.int32)}
+    for dtype in dict.fromkeys(("float32", fastest_dtype())):
+        rates = {
+            way.__name__: way(design, vocabulary, batch, dtype)
+            for way in (ours, stock_keras, pytorch)
+        }
+        print(json.dumps({"training": dtype, **rates}), flush=True)
