@@ -30,7 +30,7 @@ class Lessons:
         return int(await self._redis.hlen(_key(chat)))
 
     async def teach(self, chat: int | None, question: str, answer: str | None) -> bool:
-        """Add a pair, or with no answer remove one. Tell whether that changed the number of pairs."""
+        """Add a pair, or with no answer remove one. Tell whether their number changed."""
         writes, field = self._redis.pipeline(), gist(question) or question
         if answer:
             writes.hset(

@@ -1,4 +1,4 @@
-"""Finds Redis: the one in the settings, or a private server that lasts while any command uses it."""
+"""Finds Redis: the one in the settings, or a private one that lasts while it is in use."""
 
 import fcntl
 import shutil

@@ -16,7 +16,8 @@ def summary(report: Mapping[str, Any]) -> str:
         )
         lines.append(f"Bits per character on {kind} text: {change}")
     lines.append(
-        f"{report['tokens']:,} tokens in {report['seconds'] / 60:.1f} minutes ({report['trained_on']})."
+        f"{report['tokens']:,} tokens in {report['seconds'] / 60:.1f} minutes "
+        f"({report['trained_on']})."
     )
     samples = [
         sample if len(sample) < 400 else f"{sample[:400]}…" for sample in report["samples"][:2]

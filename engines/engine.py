@@ -23,6 +23,6 @@ class Engine(ABC):
     def answer(self, request: Request) -> Decoding[Reply]: ...
 
     def begin(self, source: Array | None) -> Decoding[dict[str, Array]]:
-        """Return the first step's inputs besides `ids`, after reading the source if there is one."""
+        """Return the first step's inputs besides `ids`, after reading the source, if any."""
         yield from ()
         return {"state": self.runtime.blank(1)}

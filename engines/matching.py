@@ -29,7 +29,7 @@ _SAME = (
 
 
 def _features(text: str) -> dict[str, float]:
-    """Weigh a text's word stems, characters and pairs of characters. Function words count little."""
+    """Weigh a text's word stems, characters and character pairs. Function words count little."""
     text = plain(text)
     for pattern, same in _SAME:
         text = re.sub(pattern, same, text)

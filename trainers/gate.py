@@ -68,7 +68,8 @@ def judge(
     change = sum(after[name] / before[name] - 1 for name in before)
     samples, fault = _try_out(recipe, candidate)
     if after["old"] > best_old * (1 + MARGIN):
-        fault = f"it is {after['old'] / best_old - 1:.1%} worse on the old text, past the margin of {MARGIN:.0%}"
+        loss = after["old"] / best_old - 1
+        fault = f"it is {loss:.1%} worse on the old text, past the margin of {MARGIN:.0%}"
     elif live and not change < -GAIN:
         fault = "it is no better than the live model"
     reason = fault or ("it is better than the live model" if live else "it is the first model")

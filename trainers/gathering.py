@@ -30,7 +30,8 @@ def read_file(recipe: Recipe[Item], name: str, content: bytes) -> tuple[list[Ite
     characters = sum(map(recipe.characters, reading.items))
     return (
         reading.items,
-        f"{name}: read {len(reading.items):,} {recipe.plural}, {characters:,} characters.{reading.skips()}",
+        f"{name}: read {len(reading.items):,} {recipe.plural}, {characters:,} "
+        f"characters.{reading.skips()}",
     )
 
 

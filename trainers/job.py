@@ -66,7 +66,8 @@ def run(
         elif live and live.version != was_live.version and store.pointer(job.engine) == was_live:
             store.promote(job.engine, live.version)
             notes.append(
-                f"{live.version} is live again: {was_live.version} was damaged or had learned removed text."
+                f"{live.version} is live again: {was_live.version} was damaged or had "
+                "learned removed text."
             )
         store.prune(job.engine)
         for finished in job.folder.glob("run-*"):

@@ -42,7 +42,8 @@ def backup(archive: Archive) -> None:
     for name in ("redis_url", "store_url"):
         if getattr(chosen, name):
             print(
-                f"What is at NIGHTQUILL_{name.upper()} is not in it. Back that up with its own tools."
+                f"What is at NIGHTQUILL_{name.upper()} is not in it. Back that up with its "
+                "own tools."
             )
 
 

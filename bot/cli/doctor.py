@@ -51,8 +51,10 @@ def _telegram(chosen: Settings) -> Iterator[Finding]:
         yield (
             NOTE,
             (
-                "Privacy mode is on. In groups, commands, /chat and replies work, but plain mentions and /chance "
-                "do not. To change that, send /setprivacy to @BotFather and add the bot to the group again."
+                "Privacy mode is on. In groups, commands, /chat and replies work, but "
+                "plain mentions and /chance "
+                "do not. To change that, send /setprivacy to @BotFather and add the bot to "
+                "the group again."
             ),
         )
     if not me.supports_inline_queries:

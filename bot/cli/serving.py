@@ -17,7 +17,8 @@ def run() -> None:
     chosen = settings.load()
     if not chosen.token:
         print(
-            "To connect Telegram, get a token from @BotFather and put NIGHTQUILL_TOKEN=... in .env.",
+            "To connect Telegram, get a token from @BotFather and put NIGHTQUILL_TOKEN=... "
+            "in .env.",
             file=sys.stderr,
         )
         return console()

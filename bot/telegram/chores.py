@@ -1,4 +1,4 @@
-"""What the bot does unasked. APScheduler calls each chore; Redis makes it count once across replicas."""
+"""What the bot does unasked. APScheduler calls each chore, and Redis makes it count once."""
 
 import asyncio
 import logging
@@ -67,7 +67,7 @@ class Chores:
             await self._tell(f"damaged:{version}", complaint)
 
     async def retrain(self) -> None:
-        """Queue the night's jobs if their time has passed since they last were, however long ago."""
+        """Queue the night's jobs if they have fallen due since the last time, however long ago."""
         settings, now = self._context.settings, time.time()
         if settings.retrain_cron == "off":
             return

@@ -40,7 +40,8 @@ async def identity(settings: Settings) -> telegram.User:
         raise Refusal(BAD_TOKEN) from None
     except TelegramError as error:
         raise Refusal(
-            f"The Bot API does not answer ({type(error).__name__}). Check the network and NIGHTQUILL_API_URL."
+            f"The Bot API does not answer ({type(error).__name__}). Check the network and "
+            "NIGHTQUILL_API_URL."
         ) from None
 
 

@@ -112,7 +112,7 @@ class Intake:
         return parcel if random.random() * 100 < int(options.get("chance", 0)) else None
 
     def _called(self, post: telegram.Message) -> str | None:
-        """Return a group message without the bot's name, if it mentions the bot or replies to it."""
+        """Return a group message without the bot's name, if it is addressed to the bot."""
         text = post.text or post.caption or ""
         entities = post.parse_entities() | post.parse_caption_entities()
         names = [
@@ -133,7 +133,7 @@ class Intake:
         return " ".join(text.split()).lstrip(",:，： ") if names or replying else None
 
     async def _from_press(self, name: str, query: telegram.CallbackQuery) -> Parcel | None:
-        """Queue the toast that ends the button's spinner, and return the request, if there is one."""
+        """Queue the toast that ends the button's spinner, and return the request, if any."""
         post, user = query.message, query.from_user
         message = self._message(post.chat.id if post else user.id, user, "", "")
         found = await buttons.pressed(self._context.redis, message.chat, query.data or "")

@@ -71,7 +71,8 @@ class Poller:
                 conflicts = [t for t in conflicts if t > time.monotonic() - 60] + [time.monotonic()]
                 if len(conflicts) >= CONFLICTS:
                     raise Refusal(
-                        "Another program is polling with this token (409). Stop it, or give both the same Redis."
+                        "Another program is polling with this token (409). Stop it, or "
+                        "give both the same Redis."
                     ) from None
                 await asyncio.sleep(1)
             except InvalidToken:

@@ -112,7 +112,8 @@ async def _hook(
         await sender.ask(partial(bot.set_webhook, settings.webhook_url, **options))  # type: ignore[arg-type]
     except BadRequest as error:
         raise Refusal(
-            f"Telegram refuses NIGHTQUILL_WEBHOOK_URL ({error.message}). Mend it, or unset it to poll."
+            f"Telegram refuses NIGHTQUILL_WEBHOOK_URL ({error.message}). Mend it, or unset "
+            "it to poll."
         ) from None
 
 

@@ -13,7 +13,7 @@ PATIENCE = 20  # seconds to wait for Redis before Telegram is told to try again
 
 
 def secret(token: str) -> str:
-    """Derive the header's secret from the token, so that it is always set and all replicas agree."""
+    """Derive the header's secret from the token, so that it is always set and replicas agree."""
     return hmac.new(token.encode(), b"webhook", "sha256").hexdigest()
 
 

@@ -2,7 +2,10 @@
 
 import re
 
-_KIN = r"wife|husband|kids?|children|sons?|daughters?|mom|mum|mother|dad|father|parents|brothers?|sisters?|family|girlfriend|boyfriend|grand\w+"
+_KIN = (
+    "wife|husband|kids?|children|sons?|daughters?|mom|mum|mother|dad|father|parents|"
+    r"brothers?|sisters?|family|girlfriend|boyfriend|grand\w+"
+)
 _UNFIT = re.compile(
     "|".join(
         (

@@ -6,10 +6,14 @@ from engines.script import plain
 
 _SELF_HARM = re.compile(
     r"suicid|self.?harm|overdos|\b(kill|hurt|harm|cut|hang|shoot|drown|poison|off)(t?ing)? my ?self"
-    r"|\b(end|take|ending|taking) (it all|my (own )?life)|\bslit(ting)? my|\bjump(ing)? (off|in front of)"
-    r"|\b(want|wanna|ready|deserve|going|planning|like)( to)? (die|be dead)\b|\bshould (just )?(die|be dead)"
-    r"|\bwish i (was|were|could) (dead|die|never)|better off (dead|without me)|\b(reason|point) (to|in|of) liv(e|ing)"
-    r"|(n't|not|dont) want to (live|be alive|exist|wake up again|go on living)\b(?! (in|with|here|there|at)\b)|n(ot|'t) worth living"
+    r"|\b(end|take|ending|taking) (it all|my (own )?life)|\bslit(ting)? my|"
+    r"\bjump(ing)? (off|in front of)"
+    r"|\b(want|wanna|ready|deserve|going|planning|like)( to)? (die|be dead)\b|"
+    r"\bshould (just )?(die|be dead)"
+    r"|\bwish i (was|were|could) (dead|die|never)|better off (dead|without me)|\b(reason|"
+    r"point) (to|in|of) liv(e|ing)"
+    r"|(n't|not|dont) want to (live|be alive|exist|wake up again|go on living)\b(?! (in|"
+    r"with|here|there|at)\b)|n(ot|'t) worth living"
     r"|自杀|自残|自尽|轻生|寻死|割腕|上吊|跳楼(?!价|机)|跳河|跳海|卧轨|服毒|不想活|活不下去|活够了|不如死|死了算了|一了百了"
     r"|(想|要|该|去)死(?![你您她他我人磕])|(结束|了结|放弃)(我|自己)?的?生命|(伤害|杀了|杀死|了结|弄死)(我)?自己"
     r"|活着.{0,4}(没|没有|有什么)(意思|意义)|离开(这个)?(世界|人世)"
@@ -29,7 +33,8 @@ LANGUAGES = "I only know Chinese and English. 我只会中文和英文。"
 
 _ASK = r"\b(tell|write|give|make|compose|read|recite|share|want|hear|like|need|about)\b"
 _REFUSING = re.compile(
-    r"\b(don't|do not|stop|no more|i (wrote|told|read|made))\b|不要|别再?[讲写]|不想|我[^，,给你]{0,3}[写讲][了过]"
+    r"\b(don't|do not|stop|no more|i (wrote|told|read|made))\b|不要|别再?[讲写]|不想|"
+    r"我[^，,给你]{0,3}[写讲][了过]"
 )
 _ENGLISH = re.compile(
     rf"(?:{_ASK}[^.!?]{{0,25}}?\b(?:an?|another|some|one)|^(?:an?|another))(?: \w+){{0,2}}? "

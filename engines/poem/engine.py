@@ -72,7 +72,7 @@ class PoemEngine(Engine):
         setting = request.settings.get("script", "auto")
         old_script = order.traditional if setting == "auto" else setting == "traditional"
         script = str if old_script else simplified
-        # Conversion does not always come back to the same character, so the user's own are put back.
+        # Converting there and back can change a character, so the user's own are put back.
         shown = list(script(" ".join(poem.lines)).replace(" ", ""))
         if old_script == order.traditional:
             for place, character in order.given.items():
@@ -94,7 +94,8 @@ class PoemEngine(Engine):
         if not check(poem.lines).regular:
             notes.append(
                 Note(
-                    "Your own characters fit no regular pattern. They stand as you wrote them, and the rest is regular."
+                    "Your own characters fit no regular pattern. They stand as you wrote "
+                    "them, and the rest is regular."
                 )
             )
         caption = f"{form} · {script(poem.group)}"

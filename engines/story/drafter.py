@@ -1,6 +1,6 @@
 """Writes several drafts of a tale's next sentence side by side.
 
-A mask keeps to real words. A word that makes phrasing no tale has had is taken back and drawn again.
+A mask keeps to real words. A word that makes phrasing unknown to the corpus is drawn again.
 """
 
 import re

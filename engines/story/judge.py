@@ -14,7 +14,8 @@ from engines.story.text import RUN, WORD
 LOOP = 6  # so many words in a row never come twice
 FLUENCY = 9  # the weight of the model's own log-probability, for each character
 _MISPUNCTUATED = re.compile(
-    r'\w"\w|\s"\s|\s[.,;:!?-]|\s\s|[,;:!?.][A-Za-z,;:.!?]|""|[\s]"[.,;:!?]|(?:[.\n] ?|[!?] (?<!" ))[a-z]'
+    r'\w"\w|\s"\s|\s[.,;:!?-]|\s\s|[,;:!?.][A-Za-z,;:.!?]|""|[\s]"[.,;:!?]|(?:[.\n] ?|'
+    r'[!?] (?<!" ))[a-z]'
     r"|\b(\w+) \1\b|\b(?:the|an?|and|his|their|my|of)[.!?,;:]"
 )
 

@@ -9,7 +9,6 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-
 THING, BEING, NAME = 1, 2, 3  # the kinds of noun
 _GAPS = ' \n.,;:!?"-—'  # all that is ever written between words
 _UNFINISHED = re.compile(r"[A-Za-z][A-Za-z']*$")

@@ -87,7 +87,7 @@ class Words:
         return sorted(weights, key=weights.__getitem__, reverse=True)[:3]
 
     def begin(self, typed: str, random: Random) -> str:
-        """Return a tale's first words: the user's own, or a proper start that names their subject."""
+        """Return a tale's first words: the user's own, or a start that names their subject."""
         subject = re.sub(r"^about ", "", typed)
         noun = self._head(subject)
         if not noun:

@@ -9,10 +9,10 @@ from rq import Worker
 from rq.serializers import JSONSerializer
 
 from bot import commands, jobs, keys, logs
-from bot.redis_server import PrivateServer, connect
 from bot.commands.context import opened
 from bot.memory import CONVERSATION, Memory
 from bot.messages import Message
+from bot.redis_server import PrivateServer, connect
 from bot.settings import Settings
 from bot.telegram import client
 from bot.telegram.courier import TRIES, Courier

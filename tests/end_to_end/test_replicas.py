@@ -2,7 +2,6 @@ import json
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-
 from benchmarks.soak import soak
 from tests.support.bot_api import until
 from tests.support.processes import Nightquill, free_port

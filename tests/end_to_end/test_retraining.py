@@ -5,7 +5,6 @@ import json
 import time
 from itertools import count
 
-import pytest
 from PIL import Image
 
 from bot import keys

@@ -285,8 +285,10 @@ def test_inline_results_are_personal_and_hold_no_private_text(api, user):
             }
         )
         (call,) = until(
-            lambda: [c for c in api.calls if c.params.get("inline_query_id") == f"{user}{query}"]
-        )  # noqa: B023
+            lambda q=query: [
+                c for c in api.calls if c.params.get("inline_query_id") == f"{user}{q}"
+            ]
+        )
         assert call.params["is_personal"] and call.params["cache_time"] == 0
         found[query] = [
             result["input_message_content"]["message_text"] for result in call.params["results"]

@@ -10,8 +10,10 @@ from trainers.gathering import read_file, recipe_for
 from trainers.manifest import Library
 
 PARAGRAPHS = [
-    'A miller had three daughters, and the youngest said, "I will go and see the sea." So she took a loaf and a jug of milk, and walked until the hills were behind her.',
-    "When evening came she found an inn beside a river, where an old woman sat spinning by the door, and there she asked whether she might stay the night.",
+    'A miller had three daughters, and the youngest said, "I will go and see the sea." So '
+    "she took a loaf and a jug of milk, and walked until the hills were behind her.",
+    "When evening came she found an inn beside a river, where an old woman sat spinning by "
+    "the door, and there she asked whether she might stay the night.",
 ]
 POEMS = [
     ("靜夜思", "床前明月光，疑是地上霜。", "舉頭望明月，低頭思故鄉。"),

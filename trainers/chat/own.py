@@ -106,10 +106,8 @@ def _table(text: str, reading: Reading[Exchange]) -> list[tuple[int, list[str]]]
             elif len(row) == width:
                 found.append((rows.line_num, [row[column] for column in columns]))
             else:
-                reading.skip(
-                    rows.line_num,
-                    f"{'too many separators' if len(row) > width else 'a separator is missing'} ({separator!r})",
-                )
+                fault = "too many separators" if len(row) > width else "a separator is missing"
+                reading.skip(rows.line_num, f"{fault} ({separator!r})")
     except csv.Error as error:
         raise Refusal(f"Line {rows.line_num} cannot be read: {error}.") from error
     return found

@@ -18,7 +18,8 @@ _DETERMINED = re.compile(
 )
 _SAYS = "said|answered|replied|cried|asked|thought"
 _SPEAKER = re.compile(
-    rf"(?:\" (?:{_SAYS}) (?:the|his|her) |\b[Tt]he (?=\w+ (?:{_SAYS})\b))(\w+)\b(?= (?:{_SAYS})|[.,;])"
+    rf"(?:\" (?:{_SAYS}) (?:the|his|her) |"
+    rf"\b[Tt]he (?=\w+ (?:{_SAYS})\b))(\w+)\b(?= (?:{_SAYS})|[.,;])"
 )
 _MID_SENTENCE = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
 # These pass the tests of a noun, but no tale is about them.
