@@ -75,4 +75,4 @@ def survey(
         else table | old.get(name, {})
         for name, table in found.items()
     }
-    return vocabulary, tables | {"vocabulary": vocabulary.to_json()}
+    return vocabulary, {**tables, **recipe.index(corpus), "vocabulary": vocabulary.to_json()}

@@ -117,6 +117,10 @@ class Recipe(ABC, Generic[Item]):
     def initialise(self, network: "Network", corpus: Corpus[Item], tables: Tables) -> None:
         """Set starting weights that beat random ones, if the engine has any."""
 
+    def index(self, corpus: Corpus[Item]) -> Tables:
+        """Build the tables that cannot be grown, but are made afresh from all the text."""
+        return {}
+
     def is_sound(self, reply: Reply) -> bool:
         """Tell whether the answer to a probe keeps the engine's promises."""
         return True

@@ -8,8 +8,9 @@ import numpy as np
 
 from checkpoints.format import Checkpoint
 from engines.chat import rules
+from engines.chat.bank import Bank
 from engines.chat.manners import is_unfit
-from engines.chat.search import Candidate, search
+from engines.chat.search import Candidate, Decoder
 from engines.chat.words import CONTEXT, MESSAGE, Tokenizer, language
 from engines.engine import Engine
 from engines.protocol import Refusal, Reply, Request
@@ -20,9 +21,13 @@ from engines.vocabulary import END
 
 LONGEST = 4096
 RECENT = 6  # replies that are not said again
-INFORMATION = 0.3  # how much of a reply's plain likelihood is held against it
-DOUBT = -4.0  # below this log-probability, a reply is a guess
-NEAR = 2.5  # a reply this far behind the best does not fit, even if the best was just said
+PROPOSALS, CONTENDING = 4, 0.5  # situations taken from the bank, if within this of the best
+UNLISTED = -0.35  # the bank's score for a reply that only the seq2seq model has
+TRUST = 0.03  # the weight of the seq2seq model's score, beside the bank's
+INFORMATION = 0.5  # how much of a reply's plain likelihood is held against it
+IMPLAUSIBLE = -12.0  # the least log-probability that a reply is given
+DOUBT = -0.5  # a reply that the bank scores below this is a guess
+NEAR = 0.25  # a reply this far behind the best does not fit, even if the best was just said
 _ASKING_BACK = {
     "zh": (
         "这个我没太听懂，能换个说法吗？",
@@ -50,6 +55,7 @@ class ChatEngine(Engine):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)
         self.tokenizer = Tokenizer(self.vocabulary, checkpoint.tables)
+        self._bank = Bank(checkpoint.tables)
         tokens = self.vocabulary.tokens
         chinese = np.array([has_han(token) or token == "、" for token in tokens])
         self._masks = {"zh": np.ones(len(tokens), bool), "en": ~chinese}
@@ -94,7 +100,7 @@ class ChatEngine(Engine):
         elif self._is_foreign(message):
             return Reply(rules.LANGUAGES)
         else:
-            text = yield from self._reply(message, tongue, recent, request.seed)
+            text = yield from self._reply(message, recent, request)
         setting = request.settings.get("script", "auto")
         old_script = is_traditional(message) if setting == "auto" else setting == "traditional"
         return Reply(
@@ -110,40 +116,61 @@ class ChatEngine(Engine):
         letters = sum(len(word) for word in words if len(word) > 2) + others
         return known < letters / 4 and (others > 0 or len(words) > 2)
 
-    def _reply(self, message: str, tongue: str, recent: list[str], seed: int) -> Decoding[str]:
-        tokenizer = self.tokenizer
-        last = recent[-1] if recent and language(recent[-1]) == tongue else ""
+    def _candidates(self, message: str, last: str, effort: float) -> Decoding[dict[str, float]]:
+        """Return replies that the bank proposes and that the model writes, each with its merit."""
+        tokenizer, bank, tongue = self.tokenizer, self._bank, language(message)
         told = yield from self.begin(tokenizer.source(tokenizer.cut(last), tokenizer.cut(message)))
-        voice = self.vocabulary.hint(f"<own {tongue}>")
-        found = yield from search(told, self._untold, voice, self._masks[tongue])
-        texts = {c: tokenizer.join(self.vocabulary.symbols[n] for n in c.tokens) for c in found}
-        good = [
-            c
-            for c in found
-            if c.likelihood > DOUBT and language(texts[c]) == tongue and not is_unfit(texts[c])
+        decoder = Decoder(told, self._untold, self.vocabulary.hint(f"<own {tongue}>"))
+        fits = bank.scores(message, last)
+        least = max(DOUBT, fits.max() - CONTENDING)
+        proposed = [
+            n for n in np.argsort(-fits)[: max(2, round(PROPOSALS * effort))] if fits[n] > least
         ]
-        if not good:
-            return _fresh(_ASKING_BACK[tongue], recent, seed)
-        best = max(good, key=_merit)
-        fitting = [c for c in good if _merit(c) > _merit(best) - NEAR and texts[c] not in recent]
-        if fitting := [c for c in fitting if gist(texts[c]) != gist(message)] or fitting:
-            (chosen,) = Sampler(seed, temperature=0.15).draw(
-                np.array([[_merit(c) for c in fitting]])
+        texts = [text for n in proposed for text in bank.replies[n]]
+        found = dict(
+            zip(
+                texts,
+                (yield from decoder.score([tokenizer.reply(text) for text in texts])),
+                strict=True,
             )
-            return texts[fitting[chosen]]
-        again = _AGAIN[tongue] + texts[best]
-        return (
-            texts[best]
-            if texts[best] not in recent[-2:]
-            else again
-            if again not in recent
-            else _fresh(_WORDLESS[tongue][:1], recent, seed)
         )
+        if fits.max() < UNLISTED + CONTENDING:
+            for written in (yield from decoder.write(self._masks[tongue])):
+                text = tokenizer.join(self.vocabulary.symbols[n] for n in written.tokens)
+                if (
+                    gist(text) not in bank.situation_of
+                    and language(text) == tongue
+                    and not is_unfit(text)
+                ):
+                    found[text] = written
+        return {
+            text: TRUST * _information(candidate)
+            + (fits[bank.situation_of[gist(text)]] if text in texts else UNLISTED)
+            for text, candidate in found.items()
+        }
+
+    def _reply(self, message: str, recent: list[str], request: Request) -> Decoding[str]:
+        tongue = language(message)
+        last = recent[-1] if recent and language(recent[-1]) == tongue else ""
+        merits = yield from self._candidates(message, last, request.effort)
+        if not merits:
+            return _fresh(_ASKING_BACK[tongue], recent, request.seed)
+        best = max(merits, key=merits.__getitem__)
+        unsaid = [t for t in merits if merits[t] > merits[best] - NEAR and t not in recent]
+        if fitting := [text for text in unsaid if gist(text) != gist(message)] or unsaid:
+            (chosen,) = Sampler(request.seed, temperature=0.01).draw(
+                np.array([[merits[t] for t in fitting]])
+            )
+            return str(fitting[chosen])
+        if best not in recent[-2:]:
+            return best
+        again = _AGAIN[tongue] + best
+        return again if again not in recent else _fresh(_WORDLESS[tongue][:1], recent, request.seed)
 
 
-def _merit(candidate: Candidate) -> float:
+def _information(candidate: Candidate) -> float:
     """Mutual information: a reply that would follow any message counts for less."""
-    return candidate.likelihood - INFORMATION * candidate.prior
+    return max(IMPLAUSIBLE, candidate.likelihood) - INFORMATION * max(IMPLAUSIBLE, candidate.prior)
 
 
 def _fresh(options: Sequence[str], recent: list[str], seed: int) -> str:

@@ -1,6 +1,10 @@
-"""Finds likely replies to a message by beam search, and how much each owes to the message."""
+"""Runs the seq2seq decoder: to write replies by beam search, and to score given ones.
 
-from collections.abc import Mapping
+Each reply is run on the message's encoding, and beside it on that of no message. The difference
+is how much the reply owes to the message.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,48 +14,65 @@ from engines.runtime import Array, Decoding, Step
 from engines.sampler import log_softmax
 from engines.vocabulary import END
 
-BEAM = 10
-FLOOR = 7.0  # a draft this far behind the best, in nats, is given up
+BEAM = 6
+FLOOR = -4.0  # a draft is given up once its log-probability falls below this
 
 
 @dataclass(frozen=True)
 class Candidate:
     tokens: tuple[int, ...]
-    likelihood: float  # log-probability, given the message
-    prior: float  # and given no message
+    likelihood: float = 0.0  # log-probability, given the message
+    prior: float = 0.0  # and given no message
 
 
-def search(
-    told: Mapping[str, Array], untold: Mapping[str, Array], voice: int, mask: Array
-) -> Decoding[list[Candidate]]:
-    """Run each draft on the message's encoding, and beside it on that of no message."""
-    drafts = [Candidate((), 0.0, 0.0)]
-    both = {name: np.concatenate([told[name], untold[name]]) for name in told}
-    state, done = both["state"], list[Candidate]()
-    for _ in range(REPLY + 1):
-        count = len(drafts)
+class Decoder:
+    def __init__(self, told: Mapping[str, Array], untold: Mapping[str, Array], voice: int) -> None:
+        self._sources = {name: np.concatenate([told[name], untold[name]]) for name in told}
+        self._start, self._voice = self._sources.pop("state"), voice
+
+    def _step(self, last: Sequence[int], state: Array) -> Decoding[tuple[Array, Array, Array]]:
+        """Return each row's scores with the message and without, and its two states."""
+        count = len(last)
         ids = np.zeros((2 * count, sum(GROUPS)), np.int32)
-        ids[:, 0], ids[:, -1] = [d.tokens[-1] if d.tokens else END for d in drafts] * 2, voice
-        sources = {name: both[name].repeat(count, axis=0) for name in both if name != "state"}
-        logits, state = yield Step({**sources, "ids": ids, "state": state})
+        ids[:, 0], ids[:, -1] = [*last, *last], self._voice
+        sources = {name: both.repeat(count, axis=0) for name, both in self._sources.items()}
+        logits, state = yield Step({**sources, "ids": ids, "state": state.reshape(2 * count, -1)})
         scores = log_softmax(logits)
-        totals = np.where(mask, scores[:count], -np.inf) + [[d.likelihood] for d in drafts]
-        floor = max([totals.max(), *(found.likelihood for found in done)]) - FLOOR
-        places = np.flatnonzero(totals > floor)
-        best = places[np.argsort(-totals.flat[places], kind="stable")[:BEAM]]
-        going, parents = [], []
-        for row, token in zip(*np.unravel_index(best, totals.shape), strict=True):
-            draft = drafts[row]
-            likelihood, prior = (
-                float(totals[row, token]),
-                draft.prior + float(scores[count + row, token]),
+        return scores[:count], scores[count:], state.reshape(2, count, -1)
+
+    def write(self, mask: Array) -> Decoding[list[Candidate]]:
+        drafts, state, done = [Candidate(())], self._start[:, None], list[Candidate]()
+        for _ in range(REPLY + 1):
+            told, untold, state = yield from self._step(
+                [(END, *d.tokens)[-1] for d in drafts], state
             )
-            if token != END:
-                going.append(Candidate((*draft.tokens, int(token)), likelihood, prior))
-                parents.append(row)
-            elif draft.tokens:
-                done.append(Candidate(draft.tokens, likelihood, prior))
-        if not going:
-            break
-        drafts, state = going, state[[*parents, *(count + row for row in parents)]]
-    return done
+            totals = np.where(mask, told, -np.inf) + np.array([[d.likelihood] for d in drafts])
+            places = np.flatnonzero(totals > FLOOR)
+            best = places[np.argsort(-totals.flat[places], kind="stable")[:BEAM]]
+            going, parents = [], []
+            for row, token in zip(*np.unravel_index(best, totals.shape), strict=True):
+                tokens, scores = (
+                    drafts[row].tokens,
+                    (totals[row, token], drafts[row].prior + untold[row, token]),
+                )
+                if token != END:
+                    going.append(Candidate((*tokens, int(token)), *scores))
+                    parents.append(row)
+                elif tokens:
+                    done.append(Candidate(tokens, *scores))
+            if not going:
+                break
+            drafts, state = going, state[:, parents]
+        return done
+
+    def score(self, replies: Sequence[Sequence[int]]) -> Decoding[list[Candidate]]:
+        framed = [(END, *reply, END) for reply in replies]
+        sums, state = np.zeros((2, len(replies))), self._start[:, None].repeat(len(replies), axis=1)
+        for step in range(max(map(len, framed), default=1) - 1):
+            rows = [n for n, reply in enumerate(framed) if step + 1 < len(reply)]
+            told, untold, state[:, rows] = yield from self._step(
+                [framed[n][step] for n in rows], state[:, rows]
+            )
+            chosen = (range(len(rows)), [framed[n][step + 1] for n in rows])
+            sums[:, rows] += [told[chosen], untold[chosen]]
+        return [Candidate(tuple(reply), *sums[:, n]) for n, reply in enumerate(replies)]

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engines.script import HAN, has_han, plain
-from engines.vocabulary import Vocabulary
+from engines.vocabulary import UNKNOWN, Vocabulary
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # jieba has invalid escapes and imports pkg_resources
@@ -73,6 +73,11 @@ class Tokenizer:
         return np.array(
             rows or [(0,) * (1 + PIECES) + (self.vocabulary.hint("<message>"),)], np.int32
         )
+
+    def reply(self, text: str) -> list[int]:
+        """Return the tokens that the decoder would write for a text."""
+        ids = map(self.vocabulary.token, self.cut(text)[:REPLY])
+        return [n if n < self.vocabulary.outputs else UNKNOWN for n in ids]
 
     def join(self, words: Iterable[str]) -> str:
         """Write words out as a person would."""

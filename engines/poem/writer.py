@@ -25,6 +25,7 @@ GUIDANCE = 0.6
 IMAGERY = 0.7  # added to the score of a character that goes with the topic
 RARITY = 0.3  # the share of a character's plain frequency that is not held to its credit
 CLICHE = 500  # uses in the corpus, past which a word is marked down
+DOUBLET = 1.2  # the second half of 蕭蕭 is so likely that ranking would put one in every line
 PAIRED = 0.9  # for each place at which a middle couplet pairs its characters
 
 
@@ -164,6 +165,7 @@ class Writer:
         words = (newest[at : at + 2] for at in range(form.width - 1))
         uses = [tables["words"].get(word, 0) for word in words if word not in self._plans[n].placed]
         merit = -sum(np.log(count / CLICHE) for count in uses if count > CLICHE)
+        merit -= DOUBLET * sum(map(str.__eq__, newest, newest[1:]))
         if form.height == 8 and line in (3, 5):
             pairs = zip(text[-2 * form.width :], newest, strict=False)
             merit += PAIRED * sum(

@@ -12,13 +12,14 @@ import numpy as np
 
 from engines.chat import words
 from engines.chat.manners import is_unfit
-from engines.chat.words import Tokenizer, jieba, language
+from engines.chat.words import Tokenizer, jieba
 from engines.engine import Engine
 from engines.protocol import Reply
 from engines.script import gist, has_han
-from engines.vocabulary import END, NONE, UNKNOWN, Vocabulary
+from engines.vocabulary import Vocabulary
 from trainers.batches import Batch, Example, bucketed
 from trainers.chat import figures, own, sources
+from trainers.chat.examples import Encoder
 from trainers.chat.sources import Exchange
 from trainers.reading import Reading
 from trainers.recipe import Corpus, Design, Recipe, Tables
@@ -106,10 +107,15 @@ class ChatRecipe(Recipe[Exchange]):
             "capitals": {w.lower(): w for w, n in capitals.items() if n > capitals[w.lower()]},
         }
 
+    def index(self, corpus: Corpus[Exchange]) -> Tables:
+        from trainers.chat import bank
+
+        return bank.build(corpus.base.training, corpus.own.training + corpus.own.validation)
+
     def encoder(
         self, vocabulary: Vocabulary, tables: Tables
     ) -> Callable[[Exchange, Random | None], Example]:
-        return _Encoder(Tokenizer(vocabulary, tables))
+        return Encoder(Tokenizer(vocabulary, tables))
 
     def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]:
         sources = (8, 14, 24, words.CONTEXT + words.MESSAGE)
@@ -154,45 +160,3 @@ class ChatRecipe(Recipe[Exchange]):
 def _segmented(text: str) -> list[str]:
     """Cut a text with jieba's full dictionary, from which the model's own is drawn."""
     return words.cut(text, jieba.dt)
-
-
-class _Encoder:
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
-        self._cut = lru_cache(1 << 18)(tokenizer.cut)
-        self._last: dict[str, list[str]] = {}
-
-    def __call__(self, item: Exchange, random: Random | None) -> Example:
-        tokenizer, vocabulary = self._tokenizer, self._tokenizer.vocabulary
-        choose = random.choice if random else lambda options: options[0]
-        text = choose(item.replies)
-        reply, message = self._cut(text)[: words.REPLY], self._cut(item.message)
-        context = self._cut(choose(item.context)) if item.context else []
-        voice = f"<{item.voice} {language(text)}>"
-        if random:
-            context, message = self._varied(item, voice, context, message, random)
-            self._last[voice] = reply
-        targets = np.array([*map(vocabulary.token, reply), END], np.int32)
-        targets[targets >= vocabulary.outputs] = UNKNOWN
-        ids = np.zeros((len(targets), sum(words.GROUPS)), np.int32)
-        ids[:, 0], ids[:, -1] = np.roll(targets, 1), vocabulary.hint(voice)
-        source = tokenizer.source(context, message)
-        if random and item.voice == "own":
-            # Hidden words make the decoder lean on the message, and the encoder on its pieces.
-            ids[[n for n in range(1, len(ids)) if random.random() < 0.25], 0] = NONE
-            source[[n for n in range(len(source)) if random.random() < 0.1 and message], 0] = (
-                UNKNOWN
-            )
-        return Example(ids, targets, source)
-
-    def _varied(
-        self, item: Exchange, voice: str, context: list[str], message: list[str], random: Random
-    ) -> tuple[list[str], list[str]]:
-        if random.random() < 0.06:
-            return [], []  # teaches how likely a reply is with no message, for the ranking
-        if item.voice == "other":
-            return context if random.random() < 0.4 else [], message
-        if not context and random.random() < 0.25:
-            context = self._last.get(voice, [])  # people change the subject
-        kept = [word for word in message if random.random() > (0.08 if word.isalnum() else 0.4)]
-        return context, kept or message
