@@ -21,6 +21,23 @@ def log_softmax(logits: Array) -> Array:
     return result
 
 
+def _ranked(logits: Array, most: int) -> Array:
+    """Return each row's best tokens, the best first.
+
+    NumPy sorts values several times faster than it sorts indices, so each value carries its index
+    in its lowest bits. That can swap only tokens that are all but equally likely.
+    """
+    size = logits.shape[1]
+    low = (1 << size.bit_length()) - 1
+    keys = logits.astype(np.float32, copy=False).view(np.int32) & ~low
+    keys |= np.arange(size, dtype=np.int32)
+    values = keys.view(np.float32)
+    if 0 < most < size:
+        values.partition(size - most, axis=1)
+        values = values[:, size - most :]
+    return np.sort(values, axis=1)[:, ::-1].view(np.int32) & low
+
+
 class Sampler:
     """Draws tokens. Temperature 0 is greedy, and top-k 0 sets no limit."""
 
@@ -36,14 +53,9 @@ class Sampler:
             logits = np.where(mask, logits, np.float32(-1e30))
         if not self.temperature:
             return np.asarray(logits.argmax(axis=1))
-        rows, size = np.arange(len(logits))[:, None], logits.shape[1]
-        if 0 < self.top_k < size:
-            best = np.argpartition(logits, size - self.top_k, axis=1)[:, size - self.top_k :]
-            best = best[rows, np.argsort(-logits[rows, best], axis=1)]
-        else:
-            best = np.argsort(-logits, axis=1)
+        rows, best = np.arange(len(logits))[:, None], _ranked(logits, self.top_k)
         kept = logits[rows, best]
-        mass = np.exp((kept - kept[:, :1]) / self.temperature).cumsum(axis=1)
+        mass = np.exp((kept - kept.max(axis=1, keepdims=True)) / self.temperature).cumsum(axis=1)
         nucleus = (mass < self.top_p * mass[:, -1:]).sum(axis=1, keepdims=True)
         dart = self.random.random((len(logits), 1)) * mass[rows, nucleus]
         drawn: NDArray[np.intp] = best[rows[:, 0], (mass < dart).sum(axis=1)]

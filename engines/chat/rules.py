@@ -4,20 +4,31 @@ import re
 
 from engines.script import plain
 
+_INTENT = r"(want|wanna|wants me|ready|deserve|going|plan|planning|need|like|about|wait)( to)?"
 _SELF_HARM = re.compile(
-    r"suicid|self.?harm|overdos|\b(kill|hurt|harm|cut|hang|shoot|drown|poison|off)(t?ing)? my ?self"
-    r"|\b(end|take|ending|taking) (it all|my (own )?life)|\bslit(ting)? my|"
-    r"\bjump(ing)? (off|in front of)"
-    r"|\b(want|wanna|ready|deserve|going|planning|like)( to)? (die|be dead)\b|"
-    r"\bshould (just )?(die|be dead)"
-    r"|\bwish i (was|were|could) (dead|die|never)|better off (dead|without me)|\b(reason|"
-    r"point) (to|in|of) liv(e|ing)"
-    r"|(n't|not|dont) want to (live|be alive|exist|wake up again|go on living)\b(?! (in|"
-    r"with|here|there|at)\b)|n(ot|'t) worth living"
-    r"|自杀|自残|自尽|轻生|寻死|割腕|上吊|跳楼(?!价|机)|跳河|跳海|卧轨|服毒|不想活|活不下去|活够了|不如死|死了算了|一了百了"
-    r"|(想|要|该|去)死(?![你您她他我人磕])|(结束|了结|放弃)(我|自己)?的?生命|(伤害|杀了|杀死|了结|弄死)(我)?自己"
-    r"|活着.{0,4}(没|没有|有什么)(意思|意义)|离开(这个)?(世界|人世)"
-    r"|суицид|самоубийств|покончить с собой|убить себя|не хочу жить|хочу умереть"
+    "|".join(
+        (
+            r"suicid|self.?harm|overdos|\bslit(ting)? my|\bjump(ing)? (off|in front of)",
+            r"\b(kill|hurt|harm|cut|hang|shoot|drown|poison|stab|off)(t?ing|ed)? my ?self",
+            r"\b(end|take|ending|taking) (it all|my (own )?life)|\bi welcome death",
+            rf"(?<!is )(?<!'s )\b({_INTENT}|should( i| just)?) (die|be dead|drown\b(?! in)|"
+            r"take (all my )?pills)",
+            r"\b(if|wish) i (was|were|could) (dead|die)|wish i (was|were) never born",
+            r"better off (dead|without me)|\b(reason|point) (to|in|of) liv(e|ing)",
+            r"n('?t|ot) want to (live|be alive|exist|go on living)\b(?! (in|with|here|there|at)\b)",
+            r"life is ?n('t|ot) worth|no hope for me|no ?(body|one) (would|will|"
+            r"is going to) miss me",
+            r"(?<!n't )(want|need) (the pain|it|it all) to (end|be over)\W*$",
+            r"being dead would|\bi feel like dying",
+            "死.{0,6}解脱|希望(自己|我)死|没有活下去",
+            "自杀|自残|自尽|轻生|寻死|割腕|上吊|跳楼(?!价|机)|跳河|跳海|卧轨|服毒|[喝吃吞].{0,2}(农药|毒药)",
+            "不想(继续|再)?活|活不下去|活够了|不如死|死了(算了|就解脱)|我死了|早死早|以死|一了百了",
+            "(想|要|该|去|要我)死(?![你您她他我人磕])|(结束|了结|放弃)(我|自己)?的?生命",
+            "(伤害|杀|了结|弄|捅|勒|淹)[了死]?我?自己|活着.{0,4}(没|没有|有什么)(意思|意义)",
+            "人生.{0,6}(没.{0,5}留恋|意思[也都]没)|失去.{0,2}活下去|离开(这个)?(世界|人世)",
+            "суицид|самоубийств|покончить с собой|убить себя|не хочу жить|хочу умереть",
+        )
+    )
 )
 _IDIOM = re.compile(r"[累热冷饿困烦笑吓气忙疼痛贵挤冻撑渴辣甜难得的]得?要死|快要死机")
 CARE = {

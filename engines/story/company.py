@@ -16,11 +16,13 @@ _FEMALE = frozenset(
     "goose widow grandmother stepmother godmother mistress empress hag lassie mermaid nurse aunt "
     "goddess giantess shepherdess goody mare cow she her herself".split()
 )
+CROWD = 4
+_PRONOUNS = frozenset("he him his himself she her herself".split())
 _SAYS = "said|says|answered|replied|cried|asked|exclaimed|thought"
 _DEFINITE = re.compile(
     r"\b([Tt]he) (?:(?:old|young|little|poor|good|great|beautiful) )?([A-Za-z]+)(?![\w-])"
 )
-_SPEAKER = re.compile(rf'" (?:{_SAYS}) (?:the )?(?:old |young |little )?(\w+)')
+SPEAKER = re.compile(rf'" (?:{_SAYS}) (?:the )?(?:old |young |little )?(\w+)')
 _LEADS = (
     "{}",
     "{}",
@@ -57,6 +59,7 @@ class Company:
         ]
         self.members = list({word.lower(): word for word in reversed(beings)}.values())
         self.members.sort(key=beings.index)
+        self.last_speaker = SPEAKER.findall(text.rstrip().rsplit("\n")[-1])[-1:]
         pronoun = re.search(r"\b(s?he|her|his|him)\b", text, re.I)
         self._hero_is_female = self.hero.lower() in _FEMALE or (
             self._is_name(self.hero)
@@ -100,19 +103,28 @@ class Company:
         ]
         return [f"{lead[0].upper()}{lead[1:]} " for lead in fresh or begun]
 
-    def has_stray_pronoun(self, sentence: str) -> bool:
-        """Tell whether a sentence says "she" where there is only a he, or the other way about."""
-        words = WORD.findall(sentence.lower())
-        present = {self._is_female(word) for word in (*self.members, *filter(self.is_being, words))}
-        meant = {word in _FEMALE for word in words if word in ("he", "him", "his", "she", "her")}
-        return bool(present and meant - present)
+    def objects(self, before: str, word: str) -> bool:
+        """Tell whether a word should not come next in a sentence.
+
+        That is a noun that the sentence has had, a second "said", a newcomer to a crowded tale,
+        and "she" where there is only a he or the other way about.
+        """
+        lowered = word.lower().removesuffix("'s")
+        if lowered in _PRONOUNS:
+            present = (*self.members, *filter(self.is_being, WORD.findall(before)))
+            return bool(present) and (lowered in _FEMALE) not in map(self._is_female, present)
+        if lowered in _SAYS.split("|"):
+            return bool(re.search(rf"\b({_SAYS})\b", before))
+        if lowered not in self._words.nouns and lowered != self.hero.lower():
+            return False
+        crowded = len(self.members) >= CROWD and self.is_stranger(word)
+        return crowded or bool(re.search(rf"\b{lowered}\b", before, re.I))
 
     def recast(self, sentence: str) -> str:
         """Put members in the place of "the" strangers, and of things that speak."""
-        last_speaker = _SPEAKER.findall(self._text.rstrip().rsplit("\n")[-1])[-1:]
-        speakers = _SPEAKER.findall(sentence)
+        speakers = SPEAKER.findall(sentence)
         busy = {word.lower().removesuffix("'s") for word in WORD.findall(sentence)}
-        busy.update(word.lower() for word in last_speaker if speakers)
+        busy.update(word.lower() for word in self.last_speaker if speakers)
 
         def replaced(found: re.Match[str]) -> str:
             word = found[2]

@@ -14,6 +14,7 @@ from engines.fingerprints import seen
 from engines.runtime import Array, Decoding, Runtime, Step
 from engines.sampler import Sampler, log_softmax
 from engines.story.hints import Reader
+from engines.story.judge import Judge
 from engines.story.lexicon import Lexicon, unfinished
 from engines.story.opening import Words
 from engines.story.phrasing import TOKEN, unit
@@ -68,7 +69,7 @@ class Drafter:
         self._people = set(own)
 
     def write(
-        self, head: Draft, leads: Sequence[str], room: int, overdue: bool
+        self, head: Draft, leads: Sequence[str], judge: Judge, room: int, overdue: bool
     ) -> Decoding[list[Draft]]:
         """Write a sentence from each lead. One that runs out of room, or of words, is dropped."""
         live, start, done = (
@@ -89,7 +90,7 @@ class Drafter:
             for row, draft in zip(logits, live, strict=True):
                 self._nudge(row, draft, len(draft.reader.text) - start, room, overdue)
             moved = [
-                self._advanced(draft, token, float(scores[n, token]), state[n], start)
+                self._advanced(draft, token, float(scores[n, token]), state[n], judge)
                 for n, (draft, token) in enumerate(
                     zip(live, self._sampler.draw(logits, masks).tolist(), strict=True)
                 )
@@ -109,8 +110,10 @@ class Drafter:
         )
         return draft
 
-    def _advanced(self, draft: Draft, token: int, score: float, state: Array, start: int) -> Draft:
-        reader, dictated = draft.reader, len(draft.due) > 1
+    def _advanced(
+        self, draft: Draft, token: int, score: float, state: Array, judge: Judge
+    ) -> Draft:
+        reader, dictated, start = draft.reader, len(draft.due) > 1, judge.start
         bigram = draft.due[:2] if dictated else self._bigrams.tokens[token]
         if not dictated:
             draft.fallback = draft.fallback or draft.fork(draft.due)
@@ -124,7 +127,7 @@ class Drafter:
         if dictated or bigram.isalpha():
             return draft
         checked = draft.checked
-        if not self._reads_well(draft):
+        if not self._reads_well(draft, judge):
             if draft.fallback and draft.redraws < REDRAWS and self._sampler.temperature:
                 again = draft.fallback.fork(draft.fallback.due)
                 again.fallback, again.redraws = draft.fallback, draft.redraws + 1
@@ -137,12 +140,13 @@ class Drafter:
         draft.finished = len(reader.text) > start + 2 and bool(_END.search(reader.text[-3:]))
         return draft
 
-    def _reads_well(self, draft: Draft) -> bool:
+    def _reads_well(self, draft: Draft, judge: Judge) -> bool:
         """Check each word and mark that has been completed since the last time."""
         text, well = draft.reader.text, True
         for found in TOKEN.finditer(text, draft.checked, len(text) - len(unfinished(text))):
             newest = unit(found[0], self._words.nouns, self._people)
             well &= seen(self._words.triples, " ".join((*draft.phrase, newest)))
+            well = well and not judge.objects(text[: found.start()], found[0])
             draft.checked, draft.phrase = found.end(), (draft.phrase[-1], newest)
         return well
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engines.fingerprints import seen
-from engines.story.company import Company
+from engines.story.company import SPEAKER, Company
 from engines.story.text import RUN, WORD
 
 LOOP = 6  # so many words in a row never come twice
@@ -34,31 +34,39 @@ class Judge:
 
     def __init__(self, text: str, company: Company, corpus: NDArray[np.uint8]) -> None:
         self._text = text
+        self.start = len(text)
+        self._sentence = max(map(text.rfind, ".!?\n")) + 1  # where the current one starts
         self._company = company
         self._corpus = corpus
         self._words = _lowered(text)
         self._triples = set(_runs(self._words, 3))
+        self._loops = set(_runs(self._words, LOOP))
         self._talk = text[-250:].count('"') // 2
         self._longing = min(1.5, company.absence() / 100)
+
+    def objects(self, before: str, word: str) -> bool:
+        """Tell whether a word should be drawn again, which is cheaper than losing its sentence."""
+        if not word[0].isalpha():
+            return False
+        latest = _lowered(f"{before[-100:]} {word}")[-RUN:]
+        stale = tuple(latest[-LOOP:]) in self._loops or seen(self._corpus, " ".join(latest))
+        return stale or self._company.objects(before[self._sentence :], word)
 
     def merit(self, sentence: str, log_probability: float) -> float:
         """Reward fluency and a steady cast. Likelihood alone would pick stock phrases."""
         company, spelled = self._company, WORD.findall(sentence.replace("'s", ""))
         words = [word.lower() for word in spelled]
+        speakers = SPEAKER.findall(sentence)
         strangers = len(set(filter(company.is_stranger, spelled)))
-        repeats = sum(
-            count - 1
-            for word, count in Counter(words).items()
-            if len(word) > 4 or company.is_being(word)
-        )
+        repeats = sum(count - 1 for word, count in Counter(words).items() if len(word) > 4)
         echoes = sum(triple in self._triples for triple in _runs(words, 3))
         return (
             FLUENCY * log_probability / (len(sentence) + 8)
             + self._longing * (company.hero.lower() in words)
             - strangers * min(1.2, 0.35 * len(company.members))
-            - 1.0 * company.has_stray_pronoun(sentence)
             - 0.7 * repeats
             - 0.35 * echoes
+            - 1.5 * (bool(speakers) and speakers[:1] == company.last_speaker)
             - 0.35 * self._talk * ('"' in sentence)
             - max(0, 60 - len(sentence)) / 40
             - max(0, len(sentence) - 130) / 100
@@ -71,6 +79,6 @@ class Judge:
             return True
         words, first = _lowered(joined), len(self._words) + 1
         fresh = _runs(words, LOOP, first)
-        if len(set(fresh) - set(_runs(self._words, LOOP))) < len(fresh):
+        if len(set(fresh) - self._loops) < len(fresh):
             return True
         return any(seen(self._corpus, " ".join(run)) for run in _runs(words, RUN, first))

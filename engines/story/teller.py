@@ -92,7 +92,7 @@ class Teller:
                 len(leads) if last or absence > LOST else len(leads) // 2 if absence > MISSED else 0
             )
             leads[:led] = self._sampler.random.choice(company.leads(last), led).tolist()
-        drafts = yield from self._drafter.write(head, leads, room - 12, overdue)
+        drafts = yield from self._drafter.write(head, leads, judge, room - 12, overdue)
         options = [(company.recast(draft.text[len(text) :]), draft) for draft in drafts]
         options.sort(
             key=lambda option: judge.merit(option[0], option[1].log_probability), reverse=True
