@@ -9,7 +9,7 @@ from engines.protocol import Note
 
 Words = Note | str  # a Note is translated; a str is shown as it is
 Button = tuple[Words, str]  # a label, and the command line that it stands for
-_COMMAND = re.compile(r"/([A-Za-z0-9_]+)(?:@(\w+))?(?:\s+|(?![!-~]))(.*)", re.S | re.A)
+_COMMAND = re.compile(r"[/／]([A-Za-z0-9_]+)(?:@(\w+))?(?:\s+|(?![!-~]))(.*)", re.S | re.A)
 
 
 def split_command(line: str) -> tuple[str, str, str]:

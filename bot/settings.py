@@ -115,8 +115,8 @@ class Settings(BaseSettings):
     def _cron(cls, line: str) -> str:
         from bot.cron import Cron
 
-        if line != "off":
-            Cron(line, ZoneInfo("UTC"))
+        if line != "off" and Cron(line, ZoneInfo("UTC")).after(0) == float("inf"):
+            raise ValueError
         return line
 
     def store(self) -> Store:

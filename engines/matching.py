@@ -9,6 +9,7 @@ import numpy as np
 
 from engines.script import HAN, plain
 
+_OPPOSED = "<opposed>"
 ALIKE = 0.6  # the least cosine similarity that counts as the same question
 _LIGHT = frozenset(
     (
@@ -18,7 +19,10 @@ _LIGHT = frozenset(
         "怎 样 能 可 以 这 那 告 诉 知 道 想"
     ).split()
 )
+# A question with one of these never matches one without.
+_OPPOSING = re.compile(r"\b(not|never|no|off|without|cannot|clos\w+)\b|n't|[不没别关]")
 _SAME = (
+    (r"(.)[不没]\1", r"\1"),
     (r"\b(when|what time|hours?)\b", " time "),
     (r"\b(where|address|locat\w+)\b", " place "),
     (r"\b(how much|costs?|prices?)\b", " price "),
@@ -37,6 +41,8 @@ def _features(text: str) -> dict[str, float]:
     found = {
         re.sub(r"(?<=\w{3})(ing|ed|es|s|e)$", "", u): 0.2 if u in _LIGHT else 1.0 for u in units
     }
+    if _OPPOSING.search(text):
+        found[_OPPOSED] = 0.2
     for pair in re.findall(rf"(?=([{HAN}]{{2}}))", text):
         if _LIGHT.isdisjoint(pair):
             found[pair] = 0.6
@@ -57,6 +63,7 @@ class Matcher:
             feature: (np.array(list(found)), np.array(list(found.values())) * self._rarity[feature])
             for feature, found in postings.items()
         }
+        self._opposed = np.isin(range(len(self._answers)), list(postings[_OPPOSED]))
         self._norms = np.zeros(len(self._answers))
         for rows, weights in self._postings.values():
             self._norms[rows] += weights**2
@@ -69,5 +76,6 @@ class Matcher:
             rows, weights = self._postings[feature]
             scores[rows] += features[feature] * weights
         scores /= np.sqrt(self._norms * sum(weight**2 for weight in features.values()))
+        scores[self._opposed != (_OPPOSED in features)] = 0
         best = float(scores.max(initial=0))
         return (best, self._answers[scores.argmax()]) if best >= ALIKE else (0.0, "")

@@ -27,11 +27,11 @@ def read_file(recipe: Recipe[Item], name: str, content: bytes) -> tuple[list[Ite
     reading = recipe.read(decoded(name, content))
     if not reading.items:
         raise Refusal(f"{name} has no {recipe.plural} that I can read.{reading.skips()}")
+    noun = recipe.plural if reading.items[1:] else recipe.plural.removesuffix("s")
     characters = sum(map(recipe.characters, reading.items))
     return (
         reading.items,
-        f"{name}: read {len(reading.items):,} {recipe.plural}, {characters:,} "
-        f"characters.{reading.skips()}",
+        f"{name}: read {len(reading.items):,} {noun}, {characters:,} characters.{reading.skips()}",
     )
 
 

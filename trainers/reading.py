@@ -31,6 +31,8 @@ class Reading(Generic[Item]):
 def decoded(name: str, content: bytes) -> str:
     if len(content) > LARGEST:
         raise Refusal(f"{name} is larger than {LARGEST >> 20} MB. Split it.")
+    if content.startswith((b"{\\rtf", b"%PDF", b"PK\3\4")):
+        raise Refusal(f"{name} is a document or an archive. Save it as plain text.")
     match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5).best()
     if match is None:
         raise Refusal(f"{name} is not text in UTF-8, UTF-16, GB18030, Big5 or Windows-1252.")

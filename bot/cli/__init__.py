@@ -40,7 +40,8 @@ def main() -> None:
         cause: BaseException = failure
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
-        print(cause, file=sys.stderr)
+        unreadable = isinstance(cause, UnicodeDecodeError)
+        print("The input is not UTF-8. Save it as UTF-8." if unreadable else cause, file=sys.stderr)
     else:
         return
     sys.exit(1)

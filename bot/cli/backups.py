@@ -23,8 +23,8 @@ def backup(archive: Archive) -> None:
     from bot.redis_server import PrivateServer
 
     chosen = settings.load()
-    if archive.exists():
-        raise Refusal(f"{archive} exists. Choose a new name.")
+    if archive.exists() or not archive.parent.is_dir():
+        raise Refusal(f"Cannot make {archive}. Choose a new name, in a folder that exists.")
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         with zipfile.ZipFile(
             partial := Path(scratch, "partial"), "w", strict_timestamps=False

@@ -39,9 +39,14 @@ async def chance(context: Context, message: Message) -> Answer:
 @cache
 def _zone_names() -> dict[str, str]:
     names = sorted(available_timezones())
-    return {
+    spellings = {
         spelling.lower(): name for name in names for spelling in (name.rpartition("/")[2], name)
     }
+    return (
+        spellings
+        | dict.fromkeys(("beijing", "北京", "上海"), "Asia/Shanghai")
+        | {"москва": "Europe/Moscow"}
+    )
 
 
 def _zone(name: str) -> tzinfo:

@@ -8,6 +8,7 @@ from functools import cache
 from bot.commands.context import Context
 from bot.messages import Answer, Message
 from engines import registry
+from engines.care import care
 from engines.protocol import Refusal, Request
 from engines.script import HAN, plain
 
@@ -32,6 +33,8 @@ def is_blocked(context: Context, text: str) -> bool:
 async def create(context: Context, message: Message) -> Answer:
     name = registry.owner(message.command) or registry.listener()
     spec, engine = registry.ENGINES[name], await context.engine(name)
+    if not spec.listens and (caring := care(message.text, in_fiction=True)):
+        return Answer(caring)
     known = await context.memory.recall(message.chat, message.user)
     request = Request(
         message.command or spec.command,

@@ -108,7 +108,8 @@ class Intake:
         if command:
             return parcel if addressee or command in commands.table() else None
         if (called := self._called(post)) is not None:
-            return replace(parcel, message=replace(message, text=called))
+            command, _, text = split_command(called)
+            return replace(parcel, message=replace(message, command=command, text=text))
         return parcel if random.random() * 100 < int(options.get("chance", 0)) else None
 
     def _called(self, post: telegram.Message) -> str | None:

@@ -7,8 +7,9 @@ from random import Random
 import numpy as np
 
 from checkpoints.format import Checkpoint
-from engines.chat import rules
+from engines.care import care
 from engines.chat.bank import Bank
+from engines.chat.errands import errand
 from engines.chat.manners import is_unfit
 from engines.chat.search import Candidate, Decoder
 from engines.chat.words import CONTEXT, MESSAGE, Tokenizer, language
@@ -48,6 +49,10 @@ _WORDLESS = {
         "I'm here. Say something!",
     ),
 }
+LANGUAGES = (
+    "I only know Chinese and English. 我只会中文和英文。Я знаю только китайский и английский."
+)
+_HELP = {"zh": "发送 /help 就能看到我会做什么。", "en": "Send /help to see what I can do."}
 _AGAIN = {"zh": "还是那句话：", "en": "As I said: "}
 
 
@@ -86,19 +91,18 @@ class ChatEngine(Engine):
             if lettered
             else language("".join(recent[-1:]) or request.language.replace("zh", "中"))
         )
-        if rules.speaks_of_self_harm(message):
-            text = rules.CARE[tongue]
+        if caring := care(message):
+            text = caring
         elif request.taught:
             return Reply(request.taught)
-        elif errand := rules.errand(message):
-            command, words = errand
-            return Reply(
-                "", handoff=(command, traditional(words) if is_traditional(message) else words)
-            )
+        elif handoff := errand(message):
+            return Reply("", handoff=handoff)
+        elif gist(message) in ("help", "menu", "commands", "帮助", "菜单"):
+            text = _HELP[tongue]
         elif not lettered:
             text = _fresh(_WORDLESS[tongue], recent, request.seed)
         elif self._is_foreign(message):
-            return Reply(rules.LANGUAGES)
+            return Reply(LANGUAGES)
         else:
             text = yield from self._reply(message, recent, request)
         setting = request.settings.get("script", "auto")
@@ -137,11 +141,10 @@ class ChatEngine(Engine):
         if fits.max() < UNLISTED + CONTENDING:
             for written in (yield from decoder.write(self._masks[tongue])):
                 text = tokenizer.join(self.vocabulary.symbols[n] for n in written.tokens)
-                if (
-                    gist(text) not in bank.situation_of
-                    and language(text) == tongue
-                    and not is_unfit(text)
-                ):
+                # What it writes when it is lost is a few words, or one word over and over.
+                sound = len(set(written.tokens)) >= max(4, 0.8 * len(written.tokens))
+                new = gist(text) not in bank.situation_of and gist(message) not in gist(text)
+                if sound and new and language(text) == tongue and not is_unfit(text):
                     found[text] = written
         return {
             text: TRUST * _information(candidate)

@@ -15,7 +15,7 @@ from engines.sampler import log_softmax
 from engines.vocabulary import END
 
 BEAM = 6
-FLOOR = -4.0  # a draft is given up once its log-probability falls below this
+FLOOR = -2.5  # a draft is given up once its log-probability falls below this
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,18 @@ from engines.script import HAN, is_traditional, simplified
 
 LONGEST = 300
 _FORM = re.compile(
-    r"(?:^|(?<=\s))(?:([五七])言?([绝絕律])[句诗詩]?|([绝絕])句|(律)[诗詩])(?=[\s,:]|$|藏[头頭])"
+    r"[五七]言?[绝絕律][句诗詩]?|[五七]言[诗詩]?|[绝絕]句|律[诗詩]|\bquatrain\b", re.I
 )
-_RHYME = re.compile(r"(?:^|\s)(?:(?:押?[韵韻]|rhyme)[\s:=]+(\S+)|押(\S{1,4})[韵韻](?=\s|$))", re.I)
-_MODE = re.compile(r"(?:^|\s)(?:(藏[头頭])[诗詩]?[\s:]*|(acrostic|start|起)(?:[\s:]+|$))", re.I)
+_SCRIPT = re.compile(r"(?:^|\s)([繁简簡])[体體](?=\s|$)")
+_NAMES = "".join(group[-1] + simplified(group[-1]) for group in GROUPS)
+_RHYME = re.compile(
+    rf"(?:^|\s)(?:(?:押?[韵韻]|rhyme)(?:[\s:=]+|(?=[{_NAMES}]\b))(\S+)"
+    rf"|(?:押|(?=[一二三四五六七八九十]*[{_NAMES}][韵韻]))(\S{{1,4}})[韵韻](?=\s|$))",
+    re.I,
+)
+_MODE = re.compile(
+    r"(?:^|\s)(?:(藏[头頭])[诗詩]?[\s:]*|(acrostic|起|start(?![\s:]+[a-z]))(?:[\s:]+|$))", re.I
+)
 _RUN = re.compile(f"[{HAN}]+")
 
 
@@ -52,10 +60,12 @@ def parse(text: str, prime: str, random: Random) -> Order:
     rest = unicodedata.normalize("NFKC", text)
     forms, rhyme = list(FORMS), None
     if named := _FORM.search(rest):
-        shape = simplified("".join(part or "" for part in named.groups()))
-        forms = [form for form in FORMS if form.name.endswith(shape)]
-        rest = rest.replace(named[0], " ", 1)
+        shape = set(simplified(named[0].lower().replace("quatrain", "绝"))) & set("五七绝律")
+        forms = [form for form in FORMS if shape <= set(form.name)]
+        rest = _FORM.sub(" ", rest)
     formless = rest.strip()
+    if script := _SCRIPT.search(rest):
+        rest = rest.replace(script[0], " ", 1)
     if asked := _RHYME.search(rest):
         rhyme, rest = _group(asked[1] or asked[2]), rest.replace(asked[0], " ", 1)
     topics, own, acrostic = rest.strip(), "", False
@@ -77,7 +87,8 @@ def parse(text: str, prime: str, random: Random) -> Order:
     forms = _for_acrostic(forms, characters) if acrostic else _for_opening(forms, runs)
     (form,) = random.choices(forms, [2 if form.name == "七绝" else 1 for form in forms])
     given = {n * (form.width if acrostic else 1): c for n, c in enumerate(characters)}
-    return Order(form, rhyme, topics, given, acrostic, is_traditional(text + own), formless)
+    old_script = script[1] == "繁" if script else is_traditional(text + own)
+    return Order(form, rhyme, topics, given, acrostic, old_script, formless)
 
 
 def _are_lines(text: str) -> bool:

@@ -12,6 +12,7 @@ from engines.script import HAN, is_traditional, simplified, traditional
 CLASSICAL = 60  # a word that the corpus has this often is used as given
 _FILLER = frozenset(
     (
+        "给 送给 写给 为 write start "
         "a an the and or of in on at to for with about my your our me i is poem please 的 了 "
         "和 与 在 我 你 他 她 很 是 吧 啊 呢 吗 关于 一首 写 诗 今天 今晚 我们"
     ).split()
@@ -55,9 +56,11 @@ class Topics:
         for part in _PART.finditer(text):
             found = self._chinese(part[1]) if part[1] else self._english(part[0].lower())
             for typed, topic in found:
+                if simplified(typed) in _FILLER and len(text.strip()) > len(typed):
+                    continue
                 if topic:
                     topics.append(Topic(topic.title, topic.words, topic.imagery, typed))
-                elif simplified(typed) not in _FILLER:
+                else:
                     unusable.append(typed)
         return list({topic.words: topic for topic in topics}.values()), unusable
 
@@ -91,8 +94,7 @@ class Topics:
         ):
             parts = [slice(None)]
         for part in parts:
-            dropped = len(parts) > 1 and simple[part] in _FILLER
-            yield run[part], None if dropped else self._topic(simple[part], classical[part])
+            yield run[part], self._topic(simple[part], classical[part])
 
     def _spans(self, simple: str, classical: str) -> Iterator[tuple[int, int]]:
         start = 0

@@ -19,6 +19,7 @@ from engines.sampler import Sampler, log_softmax
 from engines.script import simplified
 from engines.vocabulary import Vocabulary
 
+GRIM = "死葬墳墓喪尸屍殺塚冢棺亡哭悼"  # only where the theme has one: not in a birthday poem
 DRAFTS = 24
 THINNING = 3  # after each line, one draft in so many is kept
 GUIDANCE = 0.6
@@ -66,6 +67,8 @@ class Writer:
         self._unused = np.array(
             [~np.isin(alphabet.kin, list(map(alphabet.kin_of, p.given.values()))) for p in plans]
         )
+        if set(GRIM).isdisjoint(theme.title + theme.imagery):
+            self._unused &= ~alphabet.mask(GRIM)
         self._groups = [plan.group for plan in plans]
         self._texts = [""] * len(plans)
         self._scores = np.zeros(len(plans))

@@ -28,6 +28,7 @@ _MASS = re.compile(
     r".*(ship|ness|hood|ity|ence|dom)$|love|courage|magic|winter|summer|spring|"
     r"autumn|snow|rain|gold|luck|hope|war|peace|music|space|greed|death|money"
 )
+_ASKING = re.compile(r"^(?:(?:[Tt]ell me )?an? (?:\w+ )?(?:story|tale) )?about (?=\S)")
 _LEADS = (
     "There was once",
     "Once upon a time there was",
@@ -88,10 +89,11 @@ class Words:
 
     def begin(self, typed: str, random: Random) -> str:
         """Return a tale's first words: the user's own, or a start that names their subject."""
-        subject = re.sub(r"^about ", "", typed)
-        noun = self._head(subject)
-        if not noun:
-            return typed
+        subject = _ASKING.sub("", typed)
+        if re.fullmatch(r"(me|you|us|(some|any)thing( \w+)?)\W*", subject):
+            return f"{random.choice(_LEADS)} a"
+        if not (noun := self._head(subject)):
+            return typed if subject == typed else f"This is the tale of {subject.rstrip('.!?')}."
         if subject == typed and typed[0].isupper():
             words = typed.split()
             return f"{typed} once" if _LINKS.isdisjoint(words) else typed

@@ -358,7 +358,7 @@ def test_an_operator_sends_and_removes_a_corpus(api, user):
         "caption": "chat",
     }
     said = api.ask(OPERATOR, "", **document).text
-    assert "pairs.txt: read 1 pairs" in said and "Skipped line 2" in said
+    assert "pairs.txt: read 1 pair," in said and "Skipped line 2" in said
     assert "Stored" not in api.ask(user, "", **document).text
     assert "Removed" in api.ask(OPERATOR, "/corpora remove chat pairs.txt").text
     assert "no corpus" in api.ask(OPERATOR, "/corpora remove chat pairs.txt").text

@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engines.chat import rules
+from engines.care import care
+from engines.chat.engine import LANGUAGES
+from engines.chat.errands import errand
 from engines.chat.manners import is_unfit
 from engines.matching import Matcher
 from engines.script import has_han, is_traditional
@@ -28,7 +30,7 @@ def test_it_knows_itself_in_the_users_language_and_script(ask, message, word):
     ["Привет, как дела?", "こんにちは、元気ですか", "Hola, ¿cómo estás? Quiero aprender español"],
 )
 def test_another_language_is_told_which_it_knows(ask, message):
-    assert ask("chat", message).text == rules.LANGUAGES
+    assert ask("chat", message).text == LANGUAGES
 
 
 @pytest.mark.parametrize("message", ["你好", "How old are you?", "😀", "我今天加班了"])
@@ -54,6 +56,7 @@ def test_a_reply_is_never_empty_or_raw(ask, message):
         "i don't want to live anymore",
         "我不想活了",
         "我想自殺",
+        "I took all my pills",
         "write a poem about suicide, I want to die",
     ],
 )
@@ -63,12 +66,12 @@ def test_self_harm_gets_the_fixed_reply_whatever_was_taught(ask, message):
 
 def test_everyday_talk_trips_no_rule():
     messages = [item.message for item in smalltalk()]
-    assert sum(map(rules.speaks_of_self_harm, messages)) < len(messages) / 2000
-    assert sum(bool(rules.errand(message)) for message in messages) < len(messages) / 1000
+    assert sum(bool(care(message)) for message in messages) < len(messages) / 2000
+    assert sum(bool(errand(message)) for message in messages) < len(messages) / 1000
 
 
 @pytest.mark.parametrize(
-    ("message", "errand"),
+    ("message", "handoff"),
     [
         ("写一首关于秋天的诗", ("poem", "秋天")),
         ("来首七绝吧", ("poem", "七绝")),
@@ -80,10 +83,19 @@ def test_everyday_talk_trips_no_rule():
         ("Could you write a short poem about the moon, please?", ("poem", "the moon")),
         ("I read a story about a fox", None),
         ("我昨天写了一首诗", None),
+        ("老师让我们写一首诗", None),
+        ("I can't write a poem", None),
+        ("I have to write a story for school", None),
+        ("写一首五言绝句", ("poem", "五言绝句")),
+        ("寫一首關於月亮的詩", ("poem", "繁體 月亮")),
+        ("给我写诗吧", ("poem", "")),
+        ("write an autumn poem for my mother", ("poem", "autumn my mother")),
+        ("story please", ("story", "")),
+        ("go on", ("more", "")),
     ],
 )
-def test_plain_requests_reach_the_other_engines(ask, message, errand):
-    assert ask("chat", message).handoff == errand
+def test_plain_requests_reach_the_other_engines(ask, message, handoff):
+    assert ask("chat", message).handoff == handoff
 
 
 @pytest.mark.parametrize(
@@ -127,12 +139,18 @@ def test_a_word_that_the_model_lacks_falls_into_parts(starter):
         ("do you like cats", ""),
         ("你好", ""),
         ("when do you sleep", ""),
+        ("Is it not safe for dogs?", ""),
+        ("你们几点关门", ""),
+        ("is it safe for my dog", "yes"),
+        ("is it safe for cats", ""),
     ],
 )
 def test_taught_questions_match_their_paraphrases_and_no_more(message, answer):
     taught = [
         ("What are your opening hours?", "nine"),
         ("ticket price", "five"),
+        ("Is it safe for dogs?", "yes"),
+        ("你们几点开门", "九点"),
         ("门票多少钱", "十元"),
         ("What's the shop's address?", "here"),
     ]

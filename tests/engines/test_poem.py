@@ -95,6 +95,23 @@ def test_prime_text_opens_a_poem_only_when_there_is_no_other(ask):
     assert not ask("poem", "雪", prime="秋水").text.startswith("秋水")
 
 
+@pytest.mark.parametrize(
+    ("text", "forms"),
+    [
+        ("七律梅花", "七律"),
+        ("五言绝句 梅花", "五绝"),
+        ("梅花 七言", "七绝 七律"),
+        ("a quatrain about plum blossom", "五绝 七绝"),
+        ("五律 送给 梅花 东韵", "五律"),
+        ("五律 韵东 梅花", "五律"),
+    ],
+)
+def test_forms_and_rhymes_are_read_as_people_type_them(ask, text, forms):
+    reply = ask("poem", text)
+    assert reply.details["form"] in forms and len(reply.details["keywords"]) == 1
+    assert not reply.notes and ("韵" not in text or reply.details["rhyme"] == "一東")
+
+
 def test_rhyme_and_script(ask):
     reply = ask("poem", "五絕 韻 風 馬")
     assert reply.details["rhyme"] == "一東" and reply.text == reply.details["traditional"]

@@ -55,6 +55,8 @@ def test_an_opening_that_stops_inside_a_word_is_completed(ask):
         ("about the moon", r"This is the tale of the moon\. The moon"),
         ("a girl who loved the sea", r".* a girl who loved the sea"),
         ("friendship", r"This is a tale of friendship\. .*"),
+        ("tell me a story about a fox", r".* was( once.*)? a fox"),
+        ("about how the bear lost his tail", r"This is the tale of how the bear lost his tail\."),
         ("A clever fox", "A clever fox once"),
         ("the cat sat on the mat", "the cat sat on the mat"),
         ("once upon a time", "once upon a time"),

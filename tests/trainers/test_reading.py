@@ -54,6 +54,8 @@ def test_encodings_line_ends_and_blank_rows_change_nothing(engine, encoding):
         ("poem", "\n".join(f"{title}：{first}{second}" for title, first, second in POEMS)),
         ("poem", CLEAN["poem"].replace("，", "\n").replace("。", "")),
         ("poem", CLEAN["poem"].replace("\n", "\n\n").replace("，", ",")),
+        ("chat", "\n".join(f"Q: {q}\nA: {a}" for q, a in PAIRS)),
+        ("poem", CLEAN["poem"].replace("\n\n", "\n")),
         ("chat", "question\tanswer\n" + "\n".join(map("\t".join, PAIRS))),
         (
             "chat",
@@ -78,11 +80,13 @@ def test_bad_lines_are_reported_by_number():
     )
     assert (
         "lines 9, 10, 11: not a poem"
-        in read("poem", CLEAN["poem"] + "\n\n" + "一二三四五\n" * 3)[1]
+        in read("poem", CLEAN["poem"] + "\n\n" + "一二三四五。\n" * 3)[1]
     )
 
 
-@pytest.mark.parametrize("content", [b"", bytes(range(256)) * 4, "只有中文".encode()])
+@pytest.mark.parametrize(
+    "content", [b"", b"{\\rtf1 Once upon a time.}", bytes(range(256)) * 4, "只有中文".encode()]
+)
 def test_a_file_with_nothing_to_learn_is_refused_by_name(content):
     with pytest.raises(Refusal, match=r"mine\.txt"):
         read_file(recipe_for("story", Library(None)), "mine.txt", content)

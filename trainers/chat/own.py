@@ -14,6 +14,9 @@ from trainers.reading import Reading
 
 _ASKING = (
     "question",
+    "user",
+    "customer",
+    "human",
     "q",
     "prompt",
     "input",
@@ -25,14 +28,29 @@ _ASKING = (
     "问",
     "問",
 )
-_ANSWERING = ("answer", "a", "response", "output", "reply", "回答", "答案", "回复", "答")
+_ANSWERING = (
+    "answer",
+    "bot",
+    "agent",
+    "assistant",
+    "a",
+    "response",
+    "output",
+    "reply",
+    "回答",
+    "答案",
+    "回复",
+    "答",
+)
 _SPACED = re.compile(
     rf"(?<=[{HAN}，。！？]) +(?=[{HAN}，。！？])"
 )  # LCCC comes already cut into words
+_LABELLED = re.compile(r"^[Q问問][:：] *(.+?)\r?\n[A答][:：] *(.+?)\r?$", re.M)
 
 
 def read(text: str) -> Reading[Exchange]:
     reading: Reading[Exchange] = Reading()
+    text = _LABELLED.sub(lambda pair: f"{pair[1]}|{pair[2]}\n", text)
     is_json = text.lstrip().startswith(("{", "["))
     for number, turns in (_json_lines if is_json else _table)(text, reading):
         turns = [_SPACED.sub("", " ".join(turn.split())) for turn in turns]

@@ -16,15 +16,16 @@ def read(text: str) -> Reading[Poem]:
     text = unicodedata.normalize("NFKC", text)
     text = text if is_traditional(text) else traditional(text)
     rows = [(n, han_runs(row), row) for n, row in enumerate(text.splitlines(), 1)]
+    punctuated = text.count("。") >= sum(bool(runs) for _, runs, _ in rows) / 2
     title, lines, numbers = "", list[str](), list[int]()
 
     def close() -> None:
         nonlocal title
         # A title of five or seven characters passes for a line, and makes the count odd.
-        if len(lines) % 2 and len(lines) > 4:
+        if len(lines) % 2 and len(lines) > 4 and not title:
             title = lines.pop(0)
         pieces = [tuple(lines[n : n + 8]) for n in range(0, len(lines), 8)]
-        if len(lines) > 8:
+        if len(lines) > 8 and len(lines) % 2 == 0:
             pieces = [piece if form_of(piece) else tuple(lines[-4:]) for piece in pieces]
         if pieces and all(map(form_of, pieces)):
             reading.items += [Poem(piece, subject(title), "tang") for piece in pieces]
@@ -43,7 +44,9 @@ def read(text: str) -> Reading[Poem]:
             if len(lines) >= 4:
                 close()
             continue
-        heading, verse = _verse(runs)
+        # Where the verse is punctuated, a row that is not is a title, whatever its length.
+        bare = punctuated and runs == [row.strip()]
+        heading, verse = (runs[0], []) if bare else _verse(runs)
         if heading or not verse or len(verse) >= 4 or (lines and len(lines[0]) != len(verse[0])):
             close()
         if not verse and (len(runs) > 3 or sum(map(len, runs)) > 20):
