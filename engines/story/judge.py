@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from engines.fingerprints import seen
 from engines.story.company import SPEAKER, Company
+from engines.story.lexicon import unfinished
 from engines.story.text import RUN, WORD
 
 LOOP = 6  # so many words in a row never come twice
@@ -33,8 +34,8 @@ class Judge:
     """Weighs what could follow one particular text."""
 
     def __init__(self, text: str, company: Company, corpus: NDArray[np.uint8]) -> None:
-        self._text = text
         self.start = len(text)
+        self._text = text = text.removesuffix(unfinished(text))
         self._sentence = max(map(text.rfind, ".!?\n")) + 1  # where the current one starts
         self._company = company
         self._corpus = corpus
@@ -75,7 +76,7 @@ class Judge:
     def forbids(self, sentence: str) -> bool:
         """Tell whether a sentence is mispunctuated, loops, or recites the corpus."""
         joined, start = self._text + sentence, len(self._text)
-        if any(found.end() > start for found in _MISPUNCTUATED.finditer(joined, start - 1)):
+        if any(found.end() > self.start for found in _MISPUNCTUATED.finditer(joined, start - 1)):
             return True
         words, first = _lowered(joined), len(self._words) + 1
         fresh = _runs(words, LOOP, first)

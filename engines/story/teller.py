@@ -46,6 +46,7 @@ class Teller:
     def tell(self, text: str, shortest: int, longest: int, closing: bool) -> Decoding[str]:
         """Return what follows a text: whole sentences, with every quote closed."""
         head = yield from self._read(text)
+        closed = head
         start, told, failures, ended = len(head.reader.text), "", 0, False
         while failures < TRIES and not (ended if closing else len(told) >= shortest):
             written, last = len(head.text) - start, closing and len(told) >= shortest
@@ -58,10 +59,12 @@ class Teller:
             if best is None:
                 failures += self._drafts
                 self._sampler.temperature = max(0.5, min(0.9, self._sampler.temperature))
+                if written > shortest:
+                    head = closed  # a speech has left no room to end it
                 continue
             head = best
             if head.text.rstrip().rsplit("\n")[-1].count('"') % 2 == 0:
-                told, ended = head.text[start:].rstrip(), last
+                closed, told, ended = head, head.text[start:].rstrip(), last
         return told
 
     def _read(self, text: str) -> Decoding[Draft]:
@@ -84,7 +87,7 @@ class Teller:
     ) -> Decoding[Draft | None]:
         text = head.text.removesuffix(unfinished(head.text))
         company = Company(self._words, text, self.cast)
-        judge = Judge(text, company, self._words.runs)
+        judge = Judge(head.text, company, self._words.runs)
         leads = [""] * (self._drafts if self._sampler.temperature else 1)
         if _BETWEEN.search(text[-3:]) and not head.reader.quoted:
             absence = company.absence() + (LOST // 2 if overdue else 0)
