@@ -114,7 +114,7 @@ class Company:
             present = (*self.members, *filter(self.is_being, WORD.findall(before)))
             return bool(present) and (lowered in _FEMALE) not in map(self._is_female, present)
         if lowered in _SAYS.split("|"):
-            return bool(re.search(rf"\b({_SAYS})\b", before))
+            return bool(re.search(rf"\b({_SAYS})\b|^\W*(When|As) [^,]*$", before))
         if lowered not in self._words.nouns and lowered != self.hero.lower():
             return False
         crowded = len(self.members) >= CROWD and self.is_stranger(word)

@@ -1,19 +1,19 @@
 """Decides which of several next sentences a tale should take, and which it must not."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from engines.fingerprints import seen
 from engines.story.company import SPEAKER, Company
 from engines.story.lexicon import unfinished
+from engines.story.opening import Words
 from engines.story.text import RUN, WORD
 
 LOOP = 6  # so many words in a row never come twice
-FLUENCY = 9  # the weight of the model's own log-probability, for each character
+SUBSTANCE = 1.2  # the weight of its words' rarity: the likeliest sentences say nothing
+FLUENCY = 12  # the weight of the model's own log-probability, for each character
 _MISPUNCTUATED = re.compile(
     r'\w"\w|\s"\s|\s[.,;:!?-]|\s\s|[,;:!?.][A-Za-z,;:.!?]|""|[\s]"[.,;:!?]|(?:[.\n] ?|'
     r'[!?] (?<!" ))[a-z]'
@@ -33,12 +33,12 @@ def _lowered(text: str) -> list[str]:
 class Judge:
     """Weighs what could follow one particular text."""
 
-    def __init__(self, text: str, company: Company, corpus: NDArray[np.uint8]) -> None:
+    def __init__(self, text: str, company: Company, words: Words) -> None:
         self.start = len(text)
         self._text = text = text.removesuffix(unfinished(text))
         self._sentence = max(map(text.rfind, ".!?\n")) + 1  # where the current one starts
         self._company = company
-        self._corpus = corpus
+        self._corpus, self._counts = words.runs, words.counts
         self._words = _lowered(text)
         self._triples = set(_runs(self._words, 3))
         self._loops = set(_runs(self._words, LOOP))
@@ -60,9 +60,11 @@ class Judge:
         speakers = SPEAKER.findall(sentence)
         strangers = len(set(filter(company.is_stranger, spelled)))
         repeats = sum(count - 1 for word, count in Counter(words).items() if len(word) > 4)
+        commonness = sum(math.log(max(100, self._counts.get(word, 300))) for word in words)
         echoes = sum(triple in self._triples for triple in _runs(words, 3))
         return (
             FLUENCY * log_probability / (len(sentence) + 8)
+            - SUBSTANCE * commonness / max(1, len(words))
             + self._longing * (company.hero.lower() in words)
             - strangers * min(1.2, 0.35 * len(company.members))
             - 0.7 * repeats

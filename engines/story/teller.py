@@ -87,7 +87,7 @@ class Teller:
     ) -> Decoding[Draft | None]:
         text = head.text.removesuffix(unfinished(head.text))
         company = Company(self._words, text, self.cast)
-        judge = Judge(head.text, company, self._words.runs)
+        judge = Judge(head.text, company, self._words)
         leads = [""] * (self._drafts if self._sampler.temperature else 1)
         if _BETWEEN.search(text[-3:]) and not head.reader.quoted:
             absence = company.absence() + (LOST // 2 if overdue else 0)

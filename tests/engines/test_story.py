@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -130,7 +131,7 @@ def test_twelve_words_of_the_corpus_are_always_caught(starter, start):
     judge = Judge(
         text := f"It began. So {' '.join(words[start : start + 2])} ",
         Company(starter("story").words, text, []),
-        corpus,
+        replace(starter("story").words, runs=corpus),
     )
     assert judge.forbids(" ".join(words[start + 2 : start + 12]) + ". ")
     assert not judge.forbids(" ".join(words[start + 2 : start + 8]) + ". ")
