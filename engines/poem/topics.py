@@ -17,6 +17,10 @@ _FILLER = frozenset(
         "和 与 在 我 你 他 她 很 是 吧 啊 呢 吗 关于 一首 写 诗 今天 今晚 我们"
     ).split()
 )
+_FAVOURITES = (
+    "明月 梅花 春雨 春風 秋風 夕陽 落花 楊柳 桃花 荷花 菊 竹 松 雪 雲 雁 鶴 蟬 燕 漁舟 "
+    "故鄉 離別 相思 故人 江南 洞庭 長安 山寺 溪 泉 瀑布 酒 茶 琴 笛 夜雨 落葉 重陽 登高 春曉"
+).split()
 _PART = re.compile(rf"([{HAN}]+)|([A-Za-z]+(?:[ -][A-Za-z]+)*)|[^\s,.;:!?、。\"'“”《》「」]+")
 
 
@@ -45,10 +49,10 @@ class Topics:
         entries = list(dict.fromkeys(self._everyday.values()))
         self._classical = {word: topic for topic in reversed(entries) for word in topic.words}
         self._classical |= {topic.words[0]: topic for topic in reversed(entries)}
-        self._favourites = [t for t in entries if counts.get(t.words[0], 0) > 400] or entries
 
     def any(self, random: Random) -> Topic:
-        return random.choice(self._favourites)
+        word = random.choice(_FAVOURITES)
+        return self._classical.get(word, Topic(word, (word,)))
 
     def find(self, text: str) -> tuple[list[Topic], list[str]]:
         """Return the topics that a text names, and its words that cannot be used."""
@@ -112,10 +116,9 @@ class Topics:
 
     def _topic(self, simple: str, word: str) -> Topic | None:
         everyday = self._everyday.get(simple)
+        common = len(word) <= 3 and self._counts.get(word[:2], 0) >= CLASSICAL  # as in 洞庭湖
         writable = all(character in self._writable for character in word)
-        if everyday and not (
-            writable and (len(word) == 1 or self._counts.get(word, 0) >= CLASSICAL)
-        ):
+        if everyday and not (writable and (len(word) == 1 or common)):
             return everyday
         kindred = everyday or self._classical.get(word)
         return Topic(word, (word,), kindred.imagery if kindred else "") if writable else None

@@ -25,8 +25,9 @@ THINNING = 3  # after each line, one draft in so many is kept
 GUIDANCE = 0.6
 IMAGERY = 0.7  # added to the score of a character that goes with the topic
 RARITY = 0.3  # the share of a character's plain frequency that is not held to its credit
-CLICHE = 500  # uses in the corpus, past which a word is marked down
+CLICHE = 400  # uses in the corpus, past which a word is marked down
 DOUBLET = 1.2  # the second half of 蕭蕭 is so likely that ranking would put one in every line
+SURE, BROKEN = -0.5, 6.0  # after 芭 the model is sure of 蕉, and anything else breaks the word
 PAIRED = 0.9  # for each place at which a middle couplet pairs its characters
 
 
@@ -125,14 +126,17 @@ class Writer:
         )
         free = np.flatnonzero(tokens == 0)
         if len(free):
-            scores = log_softmax(logits[free])
+            plain = log_softmax(logits[free])
+            scores = plain + self._bias
             if self._themed:
-                scores += GUIDANCE * (scores - log_softmax(logits[free + len(plans)]))
-            scores += self._bias
+                scores += GUIDANCE * (plain - log_softmax(logits[free + len(plans)]))
             masks = np.array([self._mask(n, step, place) for n in free.tolist()])
             stuck = ~masks.any(axis=1)
             tokens[free] = self._sampler.draw(scores, masks)
-            gains = scores[np.arange(len(free)), tokens[free]]
+            drawn, best = (np.arange(len(free)), tokens[free]), plain.max(axis=1)
+            gains = scores[drawn] - BROKEN * ((best > SURE) & (plain[drawn] < best - 3))
+            # The rare second half of 惆悵 or 蟋蟀 comes free, and is no sign of freshness.
+            gains -= self._bias[tokens[free]] * np.exp(plain[drawn])
             # Measured against the others' draws, so that a given character is no gain or loss.
             self._scores[free] += np.where(stuck, -np.inf, gains - gains.mean())
         self._tokens[:, step] = tokens
@@ -167,7 +171,7 @@ class Writer:
             return -np.inf
         words = (newest[at : at + 2] for at in range(form.width - 1))
         uses = [tables["words"].get(word, 0) for word in words if word not in self._plans[n].placed]
-        merit = -sum(np.log(count / CLICHE) for count in uses if count > CLICHE)
+        merit = -2 * sum(np.log(count / CLICHE) for count in uses if count > CLICHE)
         merit -= DOUBLET * sum(map(str.__eq__, newest, newest[1:]))
         if form.height == 8 and line in (3, 5):
             pairs = zip(text[-2 * form.width :], newest, strict=False)

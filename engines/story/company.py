@@ -20,7 +20,7 @@ CROWD = 4
 _PRONOUNS = frozenset("he him his himself she her herself".split())
 _SAYS = "said|says|answered|replied|cried|asked|exclaimed|thought"
 _DEFINITE = re.compile(
-    r"\b([Tt]he) (?:(?:old|young|little|poor|good|great|beautiful) )?([A-Za-z]+)(?![\w-])"
+    r"\b([Tt]he) (?:(?:old|young|little|poor|good|great|beautiful) )?([A-Za-z]+)(?![\w'-])"
 )
 SPEAKER = re.compile(rf'" (?:{_SAYS}) (?:the )?(?:old |young |little )?(\w+)')
 _LEADS = (

@@ -15,6 +15,7 @@ from engines.vocabulary import NONE, Vocabulary
 RECENT = 5
 GROUPS = (1, 1, 4, 1, 1, RECENT, 1, 2, 2)
 REACH = 4000  # how many characters back a match may lie
+_ECHO = 16
 _MATCHES = (2, 3, 4, 6, 8, 12, 16, 24)
 ENDINGS = (150, 400, 900)  # characters left
 STYLES = ("grimm", "other")
@@ -45,6 +46,7 @@ class Reader:
 
     vocabulary: Vocabulary
     nouns: Mapping[str, int]
+    writing: bool = False  # if so a long match is hidden, or the model would copy on and on
     text: str = ""
     steered: tuple[int, ...] = ()
     recent: tuple[int, ...] = (NONE,) * RECENT
@@ -107,6 +109,8 @@ class Reader:
             at = text.rfind(text[-length:], max(0, end - REACH), end - 2)
             if at >= 0:
                 self.match = rank
+                if self.writing and length >= _ECHO:
+                    return NONE, NONE
                 follower = self.vocabulary.token(text[at + length : at + length + 2])
                 return follower, self.vocabulary.hint(f"<match {length}>")
         self.match = 0

@@ -29,6 +29,16 @@ _MASS = re.compile(
     r"autumn|snow|rain|gold|luck|hope|war|peace|music|space|greed|death|money"
 )
 _ASKING = re.compile(r"^(?:(?:[Tt]ell me )?an? (?:\w+ )?(?:story|tale) )?about (?=\S)")
+_PLACING = re.compile(
+    r"\b(in|at|from|to|near|of|on|over|under|beneath|beyond|above|behind|for|by|with|into|when)"
+    r" ((the|an?|this|his|her) (\w+ )?)?$",
+    re.I,
+)
+# In "Moss was" and "Juniper opened", an ordinary word is a name.
+_NAMING = re.compile(
+    r"(?!(He|She|It|There|They|We|You|This|That|One|Who|What|All|\w+(one|body|thing))\b)"
+    r"[A-Z][a-z]+ (was|had|\w+ed)\b"
+)
 _LEADS = (
     "There was once",
     "Once upon a time there was",
@@ -55,9 +65,10 @@ class Words:
         word = word.removesuffix("'s")
         listed = self.nouns.get(word.lower(), 0)
         if word[0].isupper() and word != "I" and listed in (0, NAME):
-            return NAME if not starts_sentence or word.lower() not in self.counts else 0
-        adjective = word.endswith(("y", "ed", "ing", "ous", "ful"))
-        return listed or (0 if self.knows(word) else THING if adjective else BEING)
+            common = starts_sentence and not listed and word.lower() in self.counts
+            return 0 if common else NAME
+        doubtful = word.endswith(("y", "ed", "ing", "ous", "ful", "est", "pt", "s"))
+        return listed or (0 if self.knows(word) else THING if doubtful else BEING)
 
     def is_cut_short(self, text: str) -> bool:
         """Tell whether a text stops inside a word: `pri` does, while `prince` and `Sam` do not."""
@@ -76,13 +87,14 @@ class Words:
         found = list(WORD.finditer(text))
         kinds = [self.kind(m[0], _starts_sentence(text, m.start())) for m in found]
         for n, (match, kind) in enumerate(zip(found, kinds, strict=True)):
+            before = text[max(0, match.start() - 40) : match.start()]
             # In "fairy queen" and "the miller's son", the last noun is the one that counts.
             joined = n + 1 < len(found) and kinds[n + 1] and text[match.end()] == " "
+            if not before and _NAMING.match(text):
+                kind = NAME
             if kind and not SLURS.match(match[0]):
-                placed = re.search(
-                    r"\b(in|at|from|to|near|of) (the |an? )?$", text[: match.start()][-12:]
-                )
-                weight = (0, 1, 2, 2.5)[kind] * (0.3 if joined else 1) * (0.35 if placed else 1)
+                weight = (0, 1.2, 2, 2.5)[kind] * (0.3 if joined else 1)
+                weight *= 0.3 if _PLACING.search(before) else 1
                 weight *= 1 if weights else 1.3
                 weights[match[0].removesuffix("'s")] += weight
         return sorted(weights, key=weights.__getitem__, reverse=True)[:3]

@@ -46,7 +46,7 @@ class Teller:
     def tell(self, text: str, shortest: int, longest: int, closing: bool) -> Decoding[str]:
         """Return what follows a text: whole sentences, with every quote closed."""
         head = yield from self._read(text)
-        closed = head
+        closed, stuck = head, False
         start, told, failures, ended = len(head.reader.text), "", 0, False
         while failures < TRIES and not (ended if closing else len(told) >= shortest):
             written, last = len(head.text) - start, closing and len(told) >= shortest
@@ -54,22 +54,22 @@ class Teller:
             left = max(1, shortest + 80 - written) if closing else math.inf
             head.reader.steer(Steering(cast=tuple(self.cast), left=left))
             best = yield from self._sentence(
-                head, longest - written, written > shortest - 100, last
+                head, longest - written, written > shortest - 100, last, stuck
             )
             if best is None:
                 failures += self._drafts
                 self._sampler.temperature = max(0.5, min(0.9, self._sampler.temperature))
-                if written > shortest:
-                    head = closed  # a speech has left no room to end it
+                # A speech may have left no room to end it, or the model may be stuck in a rut.
+                head, stuck = closed, True
                 continue
-            head = best
+            head, stuck = best, False
             if head.text.rstrip().rsplit("\n")[-1].count('"') % 2 == 0:
                 closed, told, ended = head, head.text[start:].rstrip(), last
         return told
 
     def _read(self, text: str) -> Decoding[Draft]:
         """Read a text in the alignment that ends with its last character."""
-        reader = Reader(self._vocabulary, self._words.nouns)
+        reader = Reader(self._vocabulary, self._words.nouns, writing=True)
         reader.steer(Steering(cast=tuple(self.cast), left=math.inf))
         *rows, last = map(reader.read, bigrams(framed(text, len(text) % 2 == 1)[-REACH:]))
         reader.quoted = text.rsplit("\n")[-1].count('"') % 2 == 1
@@ -83,7 +83,7 @@ class Teller:
         )
 
     def _sentence(
-        self, head: Draft, room: int, overdue: bool, last: bool
+        self, head: Draft, room: int, overdue: bool, last: bool, stuck: bool
     ) -> Decoding[Draft | None]:
         text = head.text.removesuffix(unfinished(head.text))
         company = Company(self._words, text, self.cast)
@@ -92,7 +92,11 @@ class Teller:
         if _BETWEEN.search(text[-3:]) and not head.reader.quoted:
             absence = company.absence() + (LOST // 2 if overdue else 0)
             led = (
-                len(leads) if last or absence > LOST else len(leads) // 2 if absence > MISSED else 0
+                len(leads)
+                if last or stuck or absence > LOST
+                else len(leads) // 2
+                if absence > MISSED
+                else 0
             )
             leads[:led] = self._sampler.random.choice(company.leads(last), led).tolist()
         drafts = yield from self._drafter.write(head, leads, judge, room - 12, overdue)
