@@ -117,13 +117,13 @@ def with_tensorflow(checkpoint):
     )
     session = tf.compat.v1.Session(graph=frozen.graph, config=one_thread)
 
+    run = session.make_callable(frozen.outputs, [tensor.name for tensor in frozen.inputs])
+
     def started(ids, state):
         return np.zeros((len(ids), network.state_size), np.float32) if state is None else state
 
     def by_session(ids, state):
-        return session.run(
-            frozen.outputs, dict(zip(frozen.inputs, (ids, started(ids, state)), strict=True))
-        )
+        return run(ids, started(ids, state))
 
     def by_xla(ids, state):
         logits, state = compiled(ids, started(ids, state))
