@@ -25,7 +25,7 @@ from trainers.mixture import mixture
 from trainers.recipe import Corpus, Design, Recipe
 from trainers.steps import device, fastest_dtype
 
-GENTLE = 0.15  # of the learning rate, when a job goes on from trained weights
+GENTLE = 0.07  # of the learning rate, when a job goes on from trained weights
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,8 @@ def _untainted(store: Store, engine: str, files: Mapping[str, bytes]) -> Checkpo
 def _design(recipe: Recipe[Any], job: Job, start: Checkpoint | None) -> Design:
     if start:
         stored = start.facts["design"]
-        return Design(**stored | {"groups": tuple(stored["groups"])})
+        # On a little new text, Adam gains more than Muon for the same loss on the old.
+        return Design(**stored | {"groups": tuple(stored["groups"]), "muon": False})
     if (name := job.design or STARTER) not in recipe.designs:
         raise Refusal(f"There is no recipe {name}. Choose from: {', '.join(recipe.designs)}.")
     return recipe.designs[name]
@@ -130,9 +131,8 @@ def train(
 
     def batches(progress: Progress) -> Iterator[Batch]:
         random = Random(progress.steps)
-        items = mixture(
-            recipe, corpus, lambda: bool(start) or progress.fraction >= recipe.pretraining, random
-        )
+        pretraining = 0 if start else recipe.pretraining
+        items = mixture(recipe, corpus, lambda: progress.fraction, pretraining, random)
         return recipe.batches((encode(item, random) for item in items), tokens)
 
     held_out = [

@@ -6,8 +6,8 @@ from random import Random
 from trainers.recipe import Corpus, Recipe
 from trainers.split import Item
 
-OWN_SHARE = 0.35
-OWN_PASSES = 8  # at most, in one run: more would learn a small corpus by heart
+OWN_SHARE = 0.5
+OWN_PASSES = 16  # at most, spread over the run: more would learn a small corpus by heart
 
 
 def _cycle(items: list[Item], random: Random) -> Iterator[Item]:
@@ -16,9 +16,16 @@ def _cycle(items: list[Item], random: Random) -> Iterator[Item]:
 
 
 def mixture(
-    recipe: Recipe[Item], corpus: Corpus[Item], finishing: Callable[[], bool], random: Random
+    recipe: Recipe[Item],
+    corpus: Corpus[Item],
+    fraction: Callable[[], float],
+    pretraining: float,
+    random: Random,
 ) -> Iterator[Item]:
-    """Draw from each part of the corpus so that it gets its share of the characters."""
+    """Draw from each part of the corpus so that it gets its share of the characters.
+
+    `fraction` tells how much of the run is over. Until `pretraining`, all text counts alike.
+    """
     parts = (corpus.base.training, corpus.general, corpus.own.training)
     streams = [_cycle(part, random) for part in parts]
     natural = [float(len(part)) for part in parts]
@@ -27,10 +34,9 @@ def mixture(
         share * len(part) / max(1, sum(map(recipe.characters, part)))
         for share, part in zip(shares, parts, strict=True)
     ]
-    own_left = OWN_PASSES * len(corpus.own.training)
+    passes = OWN_PASSES * fraction()
     while True:
-        (part,) = random.choices(range(3), finish if finishing() else natural)
+        *others, own = natural if fraction() < pretraining else finish
+        (part,) = random.choices(range(3), [*others, own * (passes < 1 + OWN_PASSES * fraction())])
         yield next(streams[part])
-        own_left -= part == 2
-        if not own_left and corpus.base.training:
-            natural[2] = finish[2] = 0
+        passes += 1 / len(parts[2]) if part == 2 else 0
