@@ -19,9 +19,8 @@ async def keep(redis_url: str) -> None:
     environment = os.environ | {"NIGHTQUILL_REDIS_URL": redis_url}
     while True:
         command = (sys.executable, "-m", "bot", "worker", "--beside-bot")
-        child = await asyncio.create_subprocess_exec(
-            *command, env=environment, start_new_session=True
-        )
+        # Not a session of its own: Linux shares the processor among sessions before it heeds nice.
+        child = await asyncio.create_subprocess_exec(*command, env=environment, process_group=0)
         try:
             await child.wait()
         finally:

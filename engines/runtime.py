@@ -39,7 +39,8 @@ class _Job:
 def _session(checkpoint: Checkpoint, graph: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = False
+    # Batches come in every size, and memory kept for each would add up.
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     names = checkpoint.graphs[graph].weights
     weights = [onnxruntime.OrtValue.ortvalue_from_numpy(checkpoint.weights[n]) for n in names]
     options.add_external_initializers(names, weights)

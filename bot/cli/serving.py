@@ -1,13 +1,25 @@
 """The commands that use Redis: the bot, the console and the worker."""
 
 import asyncio
+import ctypes
 import os
+import platform
 import sys
 from typing import Annotated
 
 import typer
 
 from bot import logs, settings
+
+# M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD
+_MALLOPT = {-8: 1, -3: 2 * 2**20, -1: 16 * 2**20}
+
+
+def _give_memory_back() -> None:
+    """By default glibc keeps each decode thread's largest batch for good, some 100 MB in all."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _MALLOPT.items():
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def run() -> None:
@@ -24,6 +36,7 @@ def run() -> None:
         return console()
     from bot.telegram import service
 
+    _give_memory_back()
     logs.configure(chosen.log_level)
     with redis_server.running(chosen) as (url, private):
         asyncio.run(service.serve(chosen, url, private))
@@ -52,6 +65,8 @@ def worker(
 
     if beside_bot:
         os.nice(19)
+        if sys.platform == "linux":
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
         die_with_parent()
     chosen = settings.load()
     logs.configure(chosen.log_level)

@@ -17,7 +17,14 @@ _FEMALE = frozenset(
     "goddess giantess shepherdess goody mare cow she her herself".split()
 )
 CROWD = 4
-_PRONOUNS = frozenset("he him his himself she her herself".split())
+_FEMININE = {
+    "He": "She",
+    "he": "she",
+    "him": "her",
+    "His": "Her",
+    "his": "her",
+    "himself": "herself",
+}
 _SAYS = "said|says|answered|replied|cried|asked|exclaimed|thought"
 _DEFINITE = re.compile(
     r"\b([Tt]he) (?:(?:old|young|little|poor|good|great|beautiful) )?([A-Za-z]+)(?![\w'-])"
@@ -60,7 +67,7 @@ class Company:
         self.members = list({word.lower(): word for word in reversed(beings)}.values())
         self.members.sort(key=beings.index)
         self.last_speaker = SPEAKER.findall(text.rstrip().rsplit("\n")[-1])[-1:]
-        pronoun = re.search(r"\b(s?he|her|his|him)\b", text, re.I)
+        pronoun = re.search(r"\b(s?he|her|his|him)\b", re.split("[.!?]", text)[0], re.I)
         self._hero_is_female = self.hero.lower() in _FEMALE or (
             self._is_name(self.hero)
             and (pronoun[0].lower() in _FEMALE if pronoun else self.hero[-1] in "aeiy")
@@ -82,6 +89,12 @@ class Company:
 
     def _is_female(self, word: str) -> bool:
         return self._hero_is_female if word == self.hero else word.lower() in _FEMALE
+
+    def _sexes(self, sentence: str) -> set[bool]:
+        """Tell for everyone in the tale or a sentence whether they are female."""
+        return set(
+            map(self._is_female, (*self.members, *filter(self.is_being, WORD.findall(sentence))))
+        )
 
     def _called(self, member: str) -> str:
         return member if self._is_name(member) else f"the {member}"
@@ -107,12 +120,11 @@ class Company:
         """Tell whether a word should not come next in a sentence.
 
         That is a noun that the sentence has had, a second "said", a newcomer to a crowded tale,
-        and "she" where there is only a he or the other way about.
+        and "she" where there is only a he. The other way about, `recast` can mend it.
         """
         lowered = word.lower().removesuffix("'s")
-        if lowered in _PRONOUNS:
-            present = (*self.members, *filter(self.is_being, WORD.findall(before)))
-            return bool(present) and (lowered in _FEMALE) not in map(self._is_female, present)
+        if lowered in ("she", "her", "herself"):
+            return self._sexes(before) == {False}
         if lowered in _SAYS.split("|"):
             return bool(re.search(rf"\b({_SAYS})\b|^\W*(When|As) [^,]*$", before))
         if lowered not in self._words.nouns and lowered != self.hero.lower():
@@ -143,4 +155,7 @@ class Company:
                     return member if self._is_name(member) else f"{found[1]} {member}"
             return found[0]
 
-        return _DEFINITE.sub(replaced, sentence)
+        sentence = _DEFINITE.sub(replaced, sentence)
+        if self._sexes(sentence) == {True}:
+            return WORD.sub(lambda word: _FEMININE.get(word[0], word[0]), sentence)
+        return sentence

@@ -135,3 +135,21 @@ def test_twelve_words_of_the_corpus_are_always_caught(starter, start):
     )
     assert judge.forbids(" ".join(words[start + 2 : start + 12]) + ". ")
     assert not judge.forbids(" ".join(words[start + 2 : start + 8]) + ". ")
+
+
+@pytest.mark.parametrize(
+    ("told", "hero", "drafted", "recast"),
+    [
+        ("A fox ran. ", "fox", "Then the old king sat down. ", "Then the fox sat down. "),
+        ("Mia ran. ", "Mia", "The princess took his hat. ", "Mia took her hat. "),
+        (
+            "Mia met a wolf. ",
+            "Mia",
+            '"Stop," said the door, and he sat. ',
+            '"Stop," said Mia, and he sat. ',
+        ),
+        ("A fox ran. ", "fox", "A king saw the fox. ", "A king saw the fox. "),
+    ],
+)
+def test_strangers_give_way_to_the_cast(starter, told, hero, drafted, recast):
+    assert Company(starter("story").words, told, [hero]).recast(drafted) == recast
