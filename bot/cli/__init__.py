@@ -1,6 +1,7 @@
 """The `nightquill` command. Each subcommand imports what it needs, so that all start quickly."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -34,6 +35,7 @@ app.add_typer(training.corpora, name="corpora")
 def main() -> None:
     """Run a command. What the user can mend ends in one line, not a traceback."""
     os.umask(0o077)  # the data folder holds users' text
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the private Redis is stopped
     try:
         app(prog_name="nightquill")
     except* (Refusal, Damaged, OSError, UnicodeDecodeError) as failure:
