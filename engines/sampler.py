@@ -35,7 +35,8 @@ def _ranked(logits: Array, most: int) -> Array:
     if 0 < most < size:
         values.partition(size - most, axis=1)
         values = values[:, size - most :]
-    return np.sort(values, axis=1)[:, ::-1].view(np.int32) & low
+    best: Array = np.sort(values, axis=1)[:, ::-1].view(np.int32) & low
+    return best
 
 
 class Sampler:

@@ -8,6 +8,8 @@ from trainers.split import Item
 
 OWN_SHARE = 0.5
 OWN_PASSES = 16  # at most, spread over the run: more would learn a small corpus by heart
+# A few pairs are there to be learned by heart, so they get more passes, up to these limits.
+FEW_PASSES, FEW_CHARACTERS = 300, 100_000
 
 
 def _cycle(items: list[Item], random: Random) -> Iterator[Item]:
@@ -34,9 +36,11 @@ def mixture(
         share * len(part) / max(1, sum(map(recipe.characters, part)))
         for share, part in zip(shares, parts, strict=True)
     ]
-    passes = OWN_PASSES * fraction()
+    own_size = max(1, sum(map(recipe.characters, parts[2])))
+    most = max(OWN_PASSES, min(FEW_PASSES, FEW_CHARACTERS / own_size))
+    passes = most * fraction()
     while True:
         *others, own = natural if fraction() < pretraining else finish
-        (part,) = random.choices(range(3), [*others, own * (passes < 1 + OWN_PASSES * fraction())])
+        (part,) = random.choices(range(3), [*others, own * (passes < 1 + most * fraction())])
         yield next(streams[part])
         passes += 1 / len(parts[2]) if part == 2 else 0

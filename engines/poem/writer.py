@@ -171,7 +171,7 @@ class Writer:
             return -np.inf
         words = (newest[at : at + 2] for at in range(form.width - 1))
         uses = [tables["words"].get(word, 0) for word in words if word not in self._plans[n].placed]
-        merit = -2 * sum(np.log(count / CLICHE) for count in uses if count > CLICHE)
+        merit: float = -2 * sum(np.log(count / CLICHE) for count in uses if count > CLICHE)
         merit -= DOUBLET * sum(map(str.__eq__, newest, newest[1:]))
         if form.height == 8 and line in (3, 5):
             pairs = zip(text[-2 * form.width :], newest, strict=False)

@@ -25,7 +25,8 @@ def build(base: list[Exchange], own: list[Exchange]) -> dict[str, Any]:
     vectors = TfidfVectorizer(analyzer=lambda pair: features(*pair), dtype=np.float32)
     vectors.fit(pair for item in base + own for pair in _wordings(item))
     groups = [[item for item in base if language(item.replies[0]) == t] for t in ("zh", "en")]
-    situations, intercepts, blocks = [], [], []
+    situations: list[tuple[str, ...]] = []
+    intercepts, blocks = [], []
     for items in filter(None, (*groups, own)):
         numbers = {replies: n for n, replies in enumerate(dict.fromkeys(i.replies for i in items))}
         labelled = [(pair, numbers[item.replies]) for item in items for pair in _wordings(item)]
