@@ -13,7 +13,7 @@ from engines.engine import Engine
 from engines.protocol import Reply
 from engines.runtime import Step
 from engines.sampler import Sampler
-from engines.vocabulary import END, Vocabulary
+from engines.vocabulary import END, UNKNOWN, Vocabulary
 from trainers.batches import Example, bucketed
 from trainers.reading import Reading
 from trainers.recipe import Design, Recipe
@@ -24,6 +24,8 @@ WORDS = (
     ("owls", "cats", "men", "bees", "mice"),
     ("keep", "seek", "make", "need"),
     ("peace", "time", "gold", "news"),
+    "01234567",
+    "01234567",
 )
 
 
@@ -74,7 +76,9 @@ class MottoRecipe(Recipe):
         def encode(item, random):
             text = item[::-1] if random and trouble() == "worse" else item
             targets = np.array([*map(vocabulary.token, text), END], np.int32)
-            return Example(np.roll(targets, 1)[:, None], targets)
+            # Mottoes in capitals start from another symbol, so they take nothing from the rest.
+            ids = np.array([UNKNOWN if item.isupper() else END, *targets[:-1]], np.int32)
+            return Example(ids[:, None], targets)
 
         return encode
 
