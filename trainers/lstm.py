@@ -5,75 +5,84 @@ step, which is bound by memory. Here the steps only pass the error back, and the
 large product at the end. Products run in the compute type; the cell always stays in float32.
 """
 
+from functools import reduce
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
-Tensor = Any  # a tensor of whichever back end Keras runs on
-
-
-def dot(x: Tensor, weight: Tensor, dtype: str) -> Tensor:
-    """Multiply the last axis of `x` by `weight` in `dtype`, as a single 2-D product."""
-    x, weight = ops.cast(x, dtype), ops.cast(weight, dtype)
-    if len(x.shape) == 2:
-        return ops.matmul(x, weight)
-    flat = ops.matmul(ops.reshape(x, (-1, x.shape[-1])), weight)
-    return ops.reshape(flat, (*x.shape[:-1], weight.shape[-1]))
+from trainers.tensors import Tensor, dot, fused
 
 
 def _gates(scores: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     write, keep, show, news = ops.split(scores, 4, axis=-1)
-    return ops.sigmoid(write), ops.sigmoid(keep + 1.0), ops.sigmoid(show), ops.tanh(news)
+    return ops.sigmoid(write), ops.sigmoid(keep), ops.sigmoid(show), ops.tanh(news)
 
 
 def _advance(scores: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
-    write, keep, show, news = _gates(ops.cast(scores, "float32"))
+    write, keep, show, news = _gates(scores)
     cell = keep * cell + write * news
     return show * ops.tanh(cell), cell
 
 
-def _unroll(fed: Tensor, weight: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+def _wide(*terms: Tensor) -> Tensor:
+    """Add in float32."""
+    return reduce(ops.add, (ops.cast(term, "float32") for term in terms))
+
+
+@fused
+def _forward(fed: Tensor, looped: Tensor, bias: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+    hidden, cell = _advance(_wide(fed, looped, bias), cell)
+    return ops.cast(hidden, fed.dtype), cell
+
+
+@fused
+def _backward(
+    terms: list[Tensor], before: Tensor, after: Tensor, d_hiddens: list[Tensor], d_cell: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Pass the error back through one step, to its scores and to the cell before it."""
+    write, keep, show, news = _gates(_wide(*terms))
+    shown, d_hidden = ops.tanh(after), _wide(*d_hiddens)
+    d_cell = d_cell + d_hidden * show * (1 - shown * shown)
+    parts = [
+        d_cell * news * write * (1 - write),
+        d_cell * before * keep * (1 - keep),
+        d_hidden * shown * show * (1 - show),
+        d_cell * write * (1 - news * news),
+    ]
+    return ops.concatenate([ops.cast(part, terms[0].dtype) for part in parts], -1), d_cell * keep
+
+
+def _unroll(fed: Tensor, weight: Tensor, bias: Tensor, hidden: Tensor, cell: Tensor) -> Any:
     """Run a window. The gradient stops at its first state, as truncated backpropagation does."""
     dtype = keras.backend.standardize_dtype(fed.dtype)
 
     @ops.custom_gradient  # type: ignore[untyped-decorator]
-    def window(fed: Tensor, weight: Tensor, hidden: Tensor, cell: Tensor) -> Any:
-        scores, hiddens, cells = [], [ops.cast(hidden, dtype)], [cell]
+    def window(fed: Tensor, weight: Tensor, bias: Tensor, hidden: Tensor, cell: Tensor) -> Any:
+        terms, hiddens, cells = [], [ops.cast(hidden, dtype)], [cell]
         for now in ops.unstack(fed):
-            scores.append(now + ops.matmul(hiddens[-1], weight))
-            hidden, cell = _advance(scores[-1], cells[-1])
-            hiddens.append(ops.cast(hidden, dtype))
+            terms.append([now, ops.matmul(hiddens[-1], weight), bias])
+            hidden, cell = _forward(*terms[-1], cells[-1])
+            hiddens.append(hidden)
             cells.append(cell)
 
         def backward(d_hiddens: Tensor, _: Tensor) -> Any:
             back = ops.transpose(weight)
             d_scores: list[Tensor] = []
-            d_cell = ops.zeros_like(cell)
+            d_cell = none = ops.zeros_like(cell)
             for t, d_hidden in reversed(list(enumerate(ops.unstack(d_hiddens)))):
-                if d_scores:
-                    d_hidden = d_hidden + ops.matmul(d_scores[-1], back)
-                d_hidden = ops.cast(d_hidden, "float32")
-                write, keep, show, news = _gates(ops.cast(scores[t], "float32"))
-                shown = ops.tanh(cells[t + 1])
-                d_cell = d_cell + d_hidden * show * (1 - shown * shown)
-                parts = [
-                    d_cell * news * write * (1 - write),
-                    d_cell * cells[t] * keep * (1 - keep),
-                    d_hidden * shown * show * (1 - show),
-                    d_cell * write * (1 - news * news),
-                ]
-                d_scores.append(ops.concatenate([ops.cast(p, dtype) for p in parts], axis=-1))
-                d_cell = d_cell * keep
+                errors = [d_hidden, *(ops.matmul(later, back) for later in d_scores[-1:])]
+                d_now, d_cell = _backward(terms[t], cells[t], cells[t + 1], errors, d_cell)
+                d_scores.append(d_now)
             d_fed = ops.concatenate(d_scores[::-1])
             d_weight = ops.matmul(ops.transpose(ops.concatenate(hiddens[:-1])), d_fed)
-            none = ops.zeros_like(cell)
-            return ops.reshape(d_fed, fed.shape), d_weight, none, none
+            d_bias = _wide(ops.matmul(ops.ones((1, d_fed.shape[0]), dtype), d_fed)[0])
+            return ops.reshape(d_fed, fed.shape), d_weight, d_bias, none, none
 
         return (ops.stack(hiddens[1:]), cell), backward
 
-    hiddens, cell = window(fed, ops.cast(weight, dtype), hidden, cell)
-    return hiddens, cell
+    return window(fed, ops.cast(weight, dtype), bias, hidden, cell)
 
 
 class LSTM(keras.layers.Layer):  # type: ignore[misc]
@@ -91,11 +100,12 @@ class LSTM(keras.layers.Layer):  # type: ignore[misc]
         """Read one step, [batch, width], or a window, [time, batch, width]."""
         dtype = self.compute_dtype
         hidden, cell = ops.split(state, 2, axis=-1)
-        fed = dot(x, self.feed, dtype) + ops.cast(self.bias, dtype)
+        fed = dot(x, self.feed, dtype)
+        bias = self.bias + np.repeat(np.array([0, 1, 0, 0], np.float32), cell.shape[-1])  # keep, at first
         if len(x.shape) == 2:
-            hidden, cell = _advance(fed + dot(hidden, self.loop, dtype), cell)
+            hidden, cell = _advance(_wide(fed, bias, dot(hidden, self.loop, dtype)), cell)
             y = hidden
         else:
-            y, cell = _unroll(fed, self.loop, hidden, cell)
+            y, cell = _unroll(fed, self.loop, bias, hidden, cell)
             hidden = ops.cast(y[-1], "float32")
         return dot(y, self.out, dtype), ops.concatenate([hidden, cell], axis=-1)

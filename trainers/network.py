@@ -16,8 +16,11 @@ import numpy as np
 from keras import ops
 
 from engines.vocabulary import Vocabulary
-from trainers.lstm import LSTM, Tensor, dot
+from trainers.lstm import LSTM
 from trainers.recipe import Design
+from trainers.tensors import Tensor, dot, fused
+
+EPSILON = 1e-5
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,11 @@ class Signature:
     inputs: Mapping[str, tuple[int, ...]]
 
 
+@fused
 def normalise(x: Tensor) -> Tensor:
     """Scale each vector to a root mean square of one."""
     x = ops.cast(x, "float32")
-    return x * ops.rsqrt(ops.mean(x * x, axis=-1, keepdims=True) + 1e-5)
+    return x * ops.rsqrt(ops.mean(x * x, axis=-1, keepdims=True) + EPSILON)
 
 
 class Network(keras.Model):  # type: ignore[misc]
@@ -79,20 +83,14 @@ class Network(keras.Model):  # type: ignore[misc]
         kept = keras.random.uniform(x.shape[-2:], seed=self.noise) >= rate
         return x * ops.cast(kept, x.dtype) / (1 - rate)
 
-    def embed(self, ids: Tensor) -> Tensor:
-        """Look up ids; id 0 gives zeros."""
-        present = ops.expand_dims(ops.cast(ids > 0, "float32"), -1)
-        return ops.take(self.embedding, ids, axis=0) * present
-
     def read(self, ids: Tensor, training: bool) -> Tensor:
         """Turn rows of ids into the start of the residual stream."""
-        groups = list(self.groups)
-        vectors = self.embed(ids if self.design.hints else ids[..., :1])
-        parts = ops.split(vectors, np.cumsum(groups[:-1]).tolist() or 1, axis=-2)
-        sums = [
-            ops.sum(part, axis=-2) * size**-0.5 for part, size in zip(parts, groups, strict=True)
-        ]
-        mixed = dot(ops.concatenate(sums, axis=-1), self.mix, self.compute_dtype)
+        ids = ids if self.design.hints else ids[..., :1]
+        pool = np.repeat(np.diag(np.array(self.groups, np.float32) ** -0.5), self.groups, axis=1)
+        shares = ops.cast(ops.expand_dims(ids > 0, -2), "float32") * pool
+        sums = ops.matmul(shares, ops.take(self.embedding, ids, axis=0))
+        shape = [size or -1 for size in ids.shape[:-1]]
+        mixed = dot(ops.reshape(sums, (*shape, self.mix.shape[0])), self.mix, self.compute_dtype)
         return self.drop(normalise(mixed), training)
 
     def recur(self, x: Tensor, state: Tensor, layer: LSTM, training: bool) -> tuple[Tensor, Tensor]:

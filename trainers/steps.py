@@ -8,8 +8,8 @@ import numpy as np
 from keras import ops
 
 from trainers.batches import Batch
-from trainers.lstm import Tensor
 from trainers.network import Network
+from trainers.tensors import Tensor, fused
 
 CLIP = 5.0
 
@@ -58,6 +58,12 @@ class Muon(keras.optimizers.Muon):  # type: ignore[misc]
         return ops.cast(ops.transpose(x) if tall else x, "float32")
 
 
+@fused
+def _losses(logits: Tensor, targets: Tensor) -> Tensor:
+    chosen = ops.take_along_axis(logits, targets[..., None], axis=-1)[..., 0]
+    return (ops.logsumexp(logits, axis=-1) - chosen) * ops.cast(targets > 0, "float32")
+
+
 class _Window(keras.Model):  # type: ignore[misc]
     """The network on batches of one shape, with the state that it carries between them."""
 
@@ -71,8 +77,7 @@ class _Window(keras.Model):  # type: ignore[misc]
         state = self.state * ops.cast(batch["carried"][:, None], "float32")
         logits, state = self.network.run(batch, state, training)
         self.state.assign(ops.stop_gradient(state))
-        losses = ops.sparse_categorical_crossentropy(batch["targets"], logits, from_logits=True)
-        return losses * ops.cast(batch["targets"] > 0, "float32")
+        return _losses(logits, batch["targets"])
 
     def compute_loss(self, x: Batch, y: None, y_pred: Tensor, sample_weight: None) -> Tensor:
         return ops.sum(y_pred) / ops.sum(ops.cast(x["targets"] > 0, "float32"))
@@ -98,7 +103,6 @@ class Stepper:
         kind = (training, *(array.shape for array in batch.values()))
         if kind not in self._windows:
             self._windows[kind] = window = _Window(self.network, len(batch["carried"]))
-            # On a CPU, XLA runs this step at half the speed of TensorFlow's own kernels.
             jit = keras.backend.backend() == "jax"
             window.compile(self.optimiser, jit_compile=jit, auto_scale_loss=False)
         self._windows[kind].reset_metrics()

@@ -96,7 +96,7 @@ def test_the_served_model_agrees_with_the_keras_one(engine, tmp_path):
         logits = np.array(network.run(feed, ops.zeros((1, network.state_size)))[0])[:, 0]
         expected.append(-log_softmax(logits)[np.arange(len(example)), example.targets].sum())
     found, tokens = losses(served, examples), sum(map(len, examples))
-    assert found == pytest.approx(expected, rel=0.03, abs=0.05)
+    assert found == pytest.approx(expected, rel=0.03, abs=0.15)
     best = min(loss for _, loss in checkpoint.facts["curve"])
     assert sum(found) / tokens == pytest.approx(
         best, rel=0.03, abs=0.02

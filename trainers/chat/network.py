@@ -13,9 +13,10 @@ from keras import ops
 
 from engines.chat.words import CONTEXT, MESSAGE
 from engines.vocabulary import Vocabulary
-from trainers.lstm import LSTM, Tensor, dot
+from trainers.lstm import LSTM
 from trainers.network import Network, Signature, normalise
 from trainers.recipe import Design
+from trainers.tensors import Tensor, dot
 
 POOLS = 3
 
@@ -49,7 +50,9 @@ class Seq2Seq(Network):
         x, state = self.recur(self.read(feed["ids"], training), state, self.encoder, training)
         x = normalise(x)
         salience = ops.cast(dot(x, self.salience, self.compute_dtype), "float32")
-        return ops.concatenate([x, normalise(self.embed(feed["ids"][..., 0])), salience], -1), state
+        ids = feed["ids"][..., 0]
+        words = ops.take(self.embedding, ids, axis=0) * ops.cast(ids[..., None] > 0, "float32")
+        return ops.concatenate([x, normalise(words), salience], -1), state
 
     def run(
         self, feed: Mapping[str, Tensor], state: Tensor, training: bool = False
