@@ -1,12 +1,12 @@
 """Runs a model's ONNX graphs for all live requests at once, on a thread of its own.
 
 A decoder is a generator. It yields a `Step` for one or more rows and is sent the graph's outputs
-for those rows. Requests join and leave the batch between any two steps. Rows are quantised one by
-one, so a request's result does not depend on what it is batched with.
+for those rows. Requests join and leave the batch between any two steps. A request's result does
+not depend on what it is batched with.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ from checkpoints.format import Checkpoint
 
 Array = NDArray[Any]
 Result = TypeVar("Result")
+FULL = 32  # rows; a larger batch is no faster, and takes more memory
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,20 @@ class _Job:
 def _session(checkpoint: Checkpoint, graph: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    # Batches come in every size, and memory kept for each would add up.
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = False  # an arena never shrinks
     names = checkpoint.graphs[graph].weights
     weights = [onnxruntime.OrtValue.ortvalue_from_numpy(checkpoint.weights[n]) for n in names]
     options.add_external_initializers(names, weights)
     return onnxruntime.InferenceSession(checkpoint.graphs[graph].onnx, options)
+
+
+def _batches(waiting: list[tuple[_Job, Step]]) -> Iterator[list[tuple[_Job, Step]]]:
+    start = rows = 0
+    for end, (_, step) in enumerate(waiting, 1):
+        rows += len(step.feed["state"])
+        if rows >= FULL or end == len(waiting):
+            yield waiting[start:end]
+            start, rows = end, 0
 
 
 class Runtime:
@@ -82,15 +91,15 @@ class Runtime:
                 if job.future.set_running_or_notify_cancel():
                     advance(job, None)
             for graph in list(waiting):
-                batch = waiting.pop(graph)
-                try:
-                    results = self._run(graph, [step for _, step in batch])
-                except Exception as error:
-                    for job, _ in batch:
-                        job.future.set_exception(error)
-                    continue
-                for (job, _), outputs in zip(batch, results, strict=True):
-                    advance(job, outputs)
+                for batch in _batches(waiting.pop(graph)):
+                    try:
+                        results = self._run(graph, [step for _, step in batch])
+                    except Exception as error:
+                        for job, _ in batch:
+                            job.future.set_exception(error)
+                        continue
+                    for (job, _), outputs in zip(batch, results, strict=True):
+                        advance(job, outputs)
 
     def _run(self, graph: str, steps: list[Step]) -> list[list[Array]]:
         session = self._sessions[graph]

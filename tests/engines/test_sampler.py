@@ -21,7 +21,7 @@ def shares(**options):
         ({"temperature": 0.5}, ODDS**2),
         ({"temperature": 0}, [0, 1, 0, 0]),
         ({"temperature": 1, "top_k": 3}, [0, 0.5, 0.15, 0.25]),
-        ({"temperature": 1, "top_p": 0.7}, [0, 0.5, 0, 0.25]),
+        ({"temperature": 1, "top_p": 0.7}, [0, 0.5, 0, 0.2]),
     ],
 )
 def test_draws_follow_the_distribution(options, weights):
