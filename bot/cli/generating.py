@@ -11,7 +11,6 @@ import typer
 
 from bot import settings
 from bot.cli.common import AsJson, EngineName, emit
-from bot.models import Models
 from engines import registry
 from engines.protocol import Refusal, Reply, Request
 
@@ -36,6 +35,8 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Write a tale, a poem or a reply. Needs no Redis."""
+    from bot.models import Models
+
     models, command = Models(settings.load().store()), registry.ENGINES[engine].command
     chosen = dict(registry.setting(*pair.partition("=")[::2]) for pair in setting or ())
     text, seed = " ".join(words or ()), secrets.randbits(31) if seed is None else seed

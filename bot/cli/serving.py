@@ -11,15 +11,13 @@ import typer
 
 from bot import logs, settings
 
-# M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD
-_MALLOPT = {-8: 1, -3: 2 * 2**20, -1: 16 * 2**20}
+_M_ARENA_MAX = -8
 
 
-def _give_memory_back() -> None:
-    """By default glibc keeps each decode thread's largest batch for good, some 100 MB in all."""
+def _share_one_heap() -> None:
+    """By default glibc gives each thread a heap, and what one frees the others cannot use."""
     if platform.libc_ver()[0] == "glibc":
-        for option, value in _MALLOPT.items():
-            ctypes.CDLL(None).mallopt(option, value)
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def run() -> None:
@@ -36,7 +34,7 @@ def run() -> None:
         return console()
     from bot.telegram import service
 
-    _give_memory_back()
+    _share_one_heap()
     logs.configure(chosen.log_level)
     with redis_server.running(chosen) as (url, private):
         asyncio.run(service.serve(chosen, url, private))
