@@ -6,7 +6,7 @@ From whoever steers the tale: its hero, two companions, and how near the end is.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from engines.story.text import FINISH, bigrams, framed
@@ -40,7 +40,7 @@ class Steering:
     left: float | None = None  # characters until the end, where that is known
 
 
-@dataclass(slots=True)
+@dataclass
 class Reader:
     """Follows a text a bigram at a time, and gives the model's input for each step."""
 
@@ -56,7 +56,7 @@ class Reader:
     match: int = 0  # how many of the match lengths held at the last step
 
     def fork(self) -> Self:
-        return replace(self)
+        return type(self)(**vars(self))
 
     def steer(self, steering: Steering) -> None:
         hint = self.vocabulary.hint

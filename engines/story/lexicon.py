@@ -5,13 +5,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from string import ascii_letters
 
 import numpy as np
 from numpy.typing import NDArray
 
 THING, BEING, NAME = 1, 2, 3  # the kinds of noun
 _GAPS = ' \n.,;:!?"-—'  # all that is ever written between words
-_UNFINISHED = re.compile(r"[A-Za-z][A-Za-z']*$")
+_IN_WORDS = ascii_letters + "'"
 # Old books use these as slurs or in racist caricature. They are neither learned nor written.
 SLURS = re.compile(
     r"\b(nigg\w+|negro\w*|negress\w*|blackamoors?|darke?y|darkies|jews?|jewish|jewess\w*|"
@@ -23,8 +24,8 @@ SLURS = re.compile(
 
 def unfinished(text: str) -> str:
     """Return the letters at the end of a text, which may be part of a word."""
-    found = _UNFINISHED.search(text[-40:])
-    return found[0] if found else ""
+    tail = text[-40:]
+    return tail[len(tail.rstrip(_IN_WORDS)) :].lstrip("'")
 
 
 class Bigrams:
@@ -60,16 +61,15 @@ class Lexicon:
             bisect_left(self._words, prefix) : bisect_left(self._words, prefix + "~")
         ]
 
-    def _next_characters(self, prefix: str) -> frozenset[str]:
+    def _next_characters(self, prefix: str) -> str:
         following = {word[len(prefix) : len(prefix) + 1] for word in self.completions(prefix)}
-        return frozenset(following.union(_GAPS) if "" in following or not prefix else following)
+        return "".join(following) + _GAPS * ("" in following or not prefix)
 
     def _allowed(self, prefix: str) -> NDArray[np.bool_]:
         """Return a mask of the bigrams that may follow the first letters of a word."""
         mask = np.zeros(len(self.bigrams.tokens), bool)
-        for first in self._next(prefix) - {""}:
+        for first in self._next(prefix):
             seconds = self._next("" if first in _GAPS else prefix + first)
-            mask[[n for second, n in self.bigrams.by_first[first].items() if second in seconds]] = (
-                True
-            )
+            pairs = self.bigrams.by_first[first].items()
+            mask[[n for second, n in pairs if second in seconds]] = True
         return mask

@@ -38,6 +38,11 @@ def is_plural(noun: str) -> bool:
     return noun.islower() and bool(re.search(r"[^su]s$|men$|children|mice|geese", noun))
 
 
+def is_quoting(text: str) -> bool:
+    """Tell whether a text ends inside a quote."""
+    return text.rpartition("\n")[2].count('"') % 2 == 1
+
+
 def framed(text: str, shifted: bool) -> str:
     """Put the begin mark before a text. `shifted` picks the other of the two bigram alignments."""
     return BEGIN * (2 + shifted) + text
