@@ -29,6 +29,7 @@ INFORMATION = 0.5  # how much of a reply's plain likelihood is held against it
 IMPLAUSIBLE = -12.0  # the least log-probability that a reply is given
 DOUBT = -0.5  # a reply that the bank scores below this is a guess
 NEAR = 0.25  # a reply this far behind the best does not fit, even if the best was just said
+HURRIED = 0.25  # at less effort than this, the seq2seq model runs only if the bank has no reply
 _ASKING_BACK = {
     "zh": (
         "这个我没太听懂，能换个说法吗？",
@@ -123,21 +124,16 @@ class ChatEngine(Engine):
     def _candidates(self, message: str, last: str, effort: float) -> Decoding[dict[str, float]]:
         """Return replies that the bank proposes and that the model writes, each with its merit."""
         tokenizer, bank, tongue = self.tokenizer, self._bank, language(message)
-        told = yield from self.begin(tokenizer.source(tokenizer.cut(last), tokenizer.cut(message)))
-        decoder = Decoder(told, self._untold, self.vocabulary.hint(f"<own {tongue}>"))
         fits = bank.scores(message, last)
         least = max(DOUBT, fits.max() - CONTENDING)
-        proposed = [
-            n for n in np.argsort(-fits)[: max(2, round(PROPOSALS * effort))] if fits[n] > least
-        ]
-        texts = [text for n in proposed for text in bank.replies[n]]
-        found = dict(
-            zip(
-                texts,
-                (yield from decoder.score([tokenizer.reply(text) for text in texts])),
-                strict=True,
-            )
-        )
+        proposed = [n for n in np.argsort(-fits)[:PROPOSALS] if fits[n] > least]
+        listed = {text: float(fits[n]) for n in proposed for text in bank.replies[n]}
+        if listed and effort < HURRIED:
+            return listed
+        told = yield from self.begin(tokenizer.source(tokenizer.cut(last), tokenizer.cut(message)))
+        decoder = Decoder(told, self._untold, self.vocabulary.hint(f"<own {tongue}>"))
+        scored = yield from decoder.score([tokenizer.reply(text) for text in listed])
+        found = dict(zip(listed, scored, strict=True))
         if fits.max() < UNLISTED + CONTENDING:
             for written in (yield from decoder.write(self._masks[tongue])):
                 text = tokenizer.join(self.vocabulary.symbols[n] for n in written.tokens)
@@ -147,9 +143,7 @@ class ChatEngine(Engine):
                 if sound and new and language(text) == tongue and not is_unfit(text):
                     found[text] = written
         return {
-            text: TRUST * _information(candidate)
-            + (fits[bank.situation_of[gist(text)]] if text in texts else UNLISTED)
-            for text, candidate in found.items()
+            text: TRUST * _information(c) + listed.get(text, UNLISTED) for text, c in found.items()
         }
 
     def _reply(self, message: str, recent: list[str], request: Request) -> Decoding[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engines.poem.rhymes import LEVEL, OBLIQUE, standard
 from engines.script import simplified
@@ -20,7 +21,8 @@ class Alphabet:
         spellings = [*enumerate(self.characters), *enumerate(simple)]
         self._ids = {character: n for n, character in reversed(spellings)}
         self._kin = {character: n for n, character in enumerate(simple)}
-        self.kin = np.array([self._kin[character] for character in simple])
+        self.kin = np.array([self._kin[character] for character in simple], np.int32)
+        self._codes = np.array([ord(character) for character in self.characters])
         # A character that simplifies to a rare block would show as a box on many phones.
         heard = [
             tables["tones"].get(character, "") if "\u4e00" <= plain <= "\u9fff" else ""
@@ -40,9 +42,8 @@ class Alphabet:
         counts = np.array([tables["counts"].get(c, 1) for c in self.characters], np.float32)
         self.log_frequency = np.log(counts / counts.sum())
 
-    def mask(self, characters: str) -> Any:
-        wanted = set(characters)
-        return np.array([character in wanted for character in self.characters])
+    def mask(self, characters: str) -> NDArray[np.bool_]:
+        return np.isin(self._codes, list(map(ord, characters)))
 
     def token(self, character: str) -> int:
         return self._ids.get(character) or self._ids.get(simplified(character), UNKNOWN)

@@ -9,7 +9,7 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageChops, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
 from engines.protocol import Refusal
 from engines.script import simplified, traditional
@@ -127,14 +127,15 @@ def _landscape(width: int, random: np.random.Generator) -> Image.Image:
         ink += inside * (layer - ink * swell)
     mask = Image.fromarray((np.clip(ink * mottle, 0, 1) * 255).astype(np.uint8))
     card.paste(wash, (_FRAME, _HEIGHT - _FRAME - size[1]), mask)
-    return ImageChops.subtract(card, _grain(width))
+    card.paste(0, None, _grain(width))
+    return card
 
 
 @cache
 def _grain(width: int) -> Image.Image:
-    random, size = np.random.default_rng(0), (width, _HEIGHT)
-    grain = 4 + 0.8 * _noise(random, size, 7, 8) + 1.3 * _noise(random, size, 420, 640)
-    return Image.fromarray(grain.clip(0).astype(np.uint8)).convert("RGB")
+    random, size = np.random.default_rng(0), (420, 640)
+    grain = 4 + 0.8 * _noise(random, size, 7, 8) + 1.3 * _noise(random, size, *size)
+    return Image.fromarray(grain.clip(0).astype(np.uint8)).resize((width, _HEIGHT))
 
 
 @cache
