@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.quality import lines
 from tests.support.processes import environment
 from trainers.chat.sources import smalltalk
 
@@ -31,14 +32,26 @@ def timed(home, *arguments):
     )
 
 
+def samples():
+    """Return a page of each kind of corpus, to be repeated."""
+    openings = [line.split("\t")[0] for line in lines("openings.tsv")]
+    return {
+        "story": "".join(
+            " ".join(openings[n : n + 5]) + "\n\n" for n in range(0, len(openings), 5)
+        ),
+        "poem": "登鹳雀楼\n白日依山尽，黄河入海流。\n欲穷千里目，更上一层楼。\n\n",
+        "chat": "".join(f"{item.message}|{item.replies[0]}\n" for item in smalltalk()),
+    }
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         timed(home, "--help")
         for engine, text in (("story", "a fox"), ("poem", "月"), ("chat", "你好")):
             timed(home, "generate", engine, text)
         timed(home, "generate", "poem", "--count", 100)
-        pairs = "".join(f"{item.message}|{item.replies[0]}\n" for item in smalltalk()).encode()
-        for megabytes in (20, 200):
-            with (file := Path(home, f"{megabytes}MB.txt")).open("wb") as corpus:
-                corpus.writelines([pairs] * round(megabytes * 1e6 / len(pairs)))
-            timed(home, "corpora", "add", "chat", file)
+        for engine, text in samples().items():
+            for megabytes in (20, 200):
+                with (file := Path(home, f"{megabytes}MB.txt")).open("w") as corpus:
+                    corpus.writelines([text] * round(megabytes * 1e6 / len(text.encode())))
+                timed(home, "corpora", "add", engine, file)

@@ -92,11 +92,8 @@ class Memory:
     async def move(self, old: int, new: int) -> None:
         """Give a group's keys to the supergroup that it has become."""
         for name in await self._matching(keys.of_chat(old, "*")):
-            if (
-                await self._redis.copy(name, name.replace(keys.of_chat(old), keys.of_chat(new), 1))
-                is not None
-            ):
-                await self._redis.delete(name)
+            await self._redis.copy(name, name.replace(keys.of_chat(old), keys.of_chat(new), 1))
+            await self._redis.delete(name)
         if due := await self._redis.zscore(DAILY, old):
             await self.set_daily(new, due)
             await self.set_daily(old, None)

@@ -1,6 +1,7 @@
 """Finds Redis: the one in the settings, or a private one that lasts while it is in use."""
 
 import fcntl
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -19,17 +20,8 @@ from bot.settings import Settings
 from engines.protocol import Refusal
 
 _SOCKET_PATH = 100  # bytes; the kernel allows about this many
-_OPTIONS = (
-    "--port",
-    "0",
-    "--unixsocketperm",
-    "600",
-    "--save",
-    "",
-    "--appendonly",
-    "yes",
-    "--appendfsync",
-    "always",
+_OPTIONS = shlex.split(
+    "--port 0 --unixsocketperm 600 --save '' --appendonly yes --appendfsync always"
 )
 
 

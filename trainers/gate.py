@@ -54,9 +54,8 @@ def _try_out(recipe: Recipe[Item], candidate: Checkpoint) -> tuple[list[str], st
         samples.append(reply.text)
         if not reply.text.strip() or not recipe.is_sound(reply):
             return samples, f"its answer to “{text}” is unsound"
-    return samples, "" if len(set(samples)) > len(
-        samples
-    ) / 2 else "it gives one answer to everything"
+    varied = len(set(samples)) > len(samples) / 2
+    return samples, "" if varied else "it gives one answer to everything"
 
 
 def judge(

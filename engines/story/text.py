@@ -22,12 +22,12 @@ def tidy(paragraph: str) -> str:
 
 
 def _unaccented(text: str) -> str:
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
 
 
 def readable(text: str) -> str:
     """Return tidy text as the model can read it: without accents, emoji or other scripts."""
-    return re.sub(r" +", " ", _FOREIGN.sub("", _unaccented(text))).strip()
+    return re.sub(r"  +", " ", _FOREIGN.sub("", _unaccented(text))).strip()
 
 
 def unreadable(text: str) -> str:

@@ -3,7 +3,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from benchmarks.soak import soak
-from tests.support.bot_api import until
+from tests.support.bot_api import Failure, until
 from tests.support.processes import Nightquill, free_port
 
 
@@ -54,6 +54,28 @@ def test_webhook_and_monitoring(api, redis_server, tmp_path):
         assert fetch(f"{watch}/healthz")[0] == 200 and api.pending
         redis_server.start()
         assert api.post(1, 3).text
+
+
+def test_health_fails_while_the_poller_hears_nothing(api, redis_server, tmp_path):
+    def refuse(method, params):
+        if method == "getUpdates":
+            raise Failure(502)
+
+    (tmp_path / "sitecustomize.py").write_text(
+        "from bot import monitoring\nfrom bot.telegram import polling\n"
+        "monitoring.DEAF, polling.POLL = 3, 1\n"
+    )
+    port = free_port()
+    health = f"http://127.0.0.1:{port}/healthz"
+    with Nightquill.run(
+        tmp_path, api, redis_url=redis_server.url, metrics_port=port, path=tmp_path
+    ) as bot:
+        until(lambda: "is running" in bot.log)
+        api.sabotage = refuse
+        until(lambda: fetch(health) == (503, "no updates are being received\n"))
+        api.sabotage = None
+        until(lambda: fetch(health)[0] == 200)
+        assert api.ask(1, "/start").buttons
 
 
 def test_a_full_backlog_gets_a_short_message_and_loses_nothing(api, redis_server, tmp_path):

@@ -28,9 +28,12 @@ def corpus_lines():
     st.sampled_from(["", "月", "梅花", "rain", "韵 江", "故乡 酒"]),
     st.sampled_from(["none", "medium", "wild"]),
     st.integers(0, 10**6),
+    st.sampled_from([1, 0.1]),
 )
-def test_every_poem_is_regular_and_new(ask, corpus_lines, form, topic, creativity, seed):
-    reply = ask("poem", f"{form.name} {topic}", seed, settings={"creativity": creativity})
+def test_every_poem_is_regular_and_new(ask, corpus_lines, form, topic, creativity, seed, effort):
+    reply = ask(
+        "poem", f"{form.name} {topic}", seed, settings={"creativity": creativity}, effort=effort
+    )
     assert form_of(lines(reply)) == form and check(lines(reply)).faults == () and not reply.notes
     assert check(han_runs(reply.text), merged=True).regular
     singles = re.sub(

@@ -30,8 +30,9 @@ def is_well_formed(text):
         "I",
     ],
 )
-def test_a_tale_keeps_its_opening_and_uses_real_words(ask, starter, opening):
-    text = ask("story", opening, seed=len(opening)).text
+@pytest.mark.parametrize("effort", [1, 0.1])
+def test_a_tale_keeps_its_opening_and_uses_real_words(ask, starter, opening, effort):
+    text = ask("story", opening, seed=len(opening), effort=effort).text
     assert text.startswith(opening) and not text[len(opening)].isalpha()
     assert 600 <= len(text) <= 900 and is_well_formed(text)
     words = re.findall(r"[^\W\d]+(?:'\w+)?", text)

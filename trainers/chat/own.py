@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from engines.chat.words import REPLY
@@ -12,39 +13,11 @@ from engines.script import HAN
 from trainers.chat.sources import Exchange, exchanges
 from trainers.reading import Reading
 
-_ASKING = (
-    "question",
-    "user",
-    "customer",
-    "human",
-    "q",
-    "prompt",
-    "input",
-    "message",
-    "post",
-    "query",
-    "问题",
-    "問題",
-    "问",
-    "問",
-)
-_ANSWERING = (
-    "answer",
-    "bot",
-    "agent",
-    "assistant",
-    "a",
-    "response",
-    "output",
-    "reply",
-    "回答",
-    "答案",
-    "回复",
-    "答",
-)
-_SPACED = re.compile(
-    rf"(?<=[{HAN}，。！？]) +(?=[{HAN}，。！？])"
-)  # LCCC comes already cut into words
+_ASKING = "question user customer human q prompt input message post query 问题 問題 问 問".split()
+_ANSWERING = "answer bot agent assistant a response output reply 回答 答案 回复 答".split()
+# LCCC comes already cut into words.
+_SPACED = re.compile(rf"(?<=[{HAN}，。！？]) +(?=[{HAN}，。！？])")
+_WORD = re.compile(rf"[{HAN}]{{1,2}}|[A-Za-z']+|\S")
 _LABELLED = re.compile(r"^[Q问問][:：] *(.+?)\r?\n[A答][:：] *(.+?)\r?$", re.M)
 
 
@@ -56,17 +29,14 @@ def read(text: str) -> Reading[Exchange]:
         turns = [_SPACED.sub("", " ".join(turn.split())) for turn in turns]
         if not all(turns):
             reading.skip(number, "an empty question or answer")
-        elif any(
-            len(re.findall(rf"[{HAN}]{{1,2}}|[A-Za-z']+|\S", turn)) > REPLY for turn in turns[1:]
-        ):
+        elif any(len(turn) > REPLY and len(_WORD.findall(turn)) > REPLY for turn in turns[1:]):
             reading.skip(number, f"an answer of more than about {REPLY} words")
         else:
             reading.items += exchanges(turns, "operator")
     return reading
 
 
-def _json_lines(text: str, reading: Reading[Exchange]) -> list[tuple[int, list[str]]]:
-    found = []
+def _json_lines(text: str, reading: Reading[Exchange]) -> Iterator[tuple[int, list[str]]]:
     for number, line in enumerate(text.splitlines(), 1):
         if not line.strip():
             continue
@@ -81,13 +51,12 @@ def _json_lines(text: str, reading: Reading[Exchange]) -> list[tuple[int, list[s
                 next((named[k] for k in keys if k in named), None) for keys in (_ASKING, _ANSWERING)
             ]
         if isinstance(turns, list) and len(turns) > 1 and all(isinstance(t, str) for t in turns):
-            found.append((number, turns))
+            yield number, turns
         else:
             reading.skip(number, 'neither a list of turns nor {"question": ..., "answer": ...}')
-    return found
 
 
-def _table(text: str, reading: Reading[Exchange]) -> list[tuple[int, list[str]]]:
+def _table(text: str, reading: Reading[Exchange]) -> Iterator[tuple[int, list[str]]]:
     head = [line for line in text[:20_000].replace("｜", "|").splitlines() if line.strip()]
     # Commas and semicolons also come up in plain talk, so a bar or a tab goes first.
     separator = next(
@@ -101,14 +70,13 @@ def _table(text: str, reading: Reading[Exchange]) -> list[tuple[int, list[str]]]
         ),
     )
     bars = separator == "|"
-    source = io.StringIO(text.replace("｜", "|") if bars else text, newline=None)
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # a third of a StringIO's size
     rows = csv.reader(
-        source,
+        (line.replace("｜", "|") for line in lines) if bars else lines,
         delimiter=separator,
         skipinitialspace=True,
         quoting=csv.QUOTE_NONE if bars else csv.QUOTE_MINIMAL,
     )
-    found: list[tuple[int, list[str]]] = []
     columns, width = [0, 1], 2
     try:
         for row in rows:
@@ -119,16 +87,15 @@ def _table(text: str, reading: Reading[Exchange]) -> list[tuple[int, list[str]]]
             if header := _columns(row):
                 columns, width = header, len(row)
                 if rows.line_num <= 6:  # what stood above the header was a title
-                    found.clear()
+                    reading.items.clear()
                     reading.skipped.clear()
             elif len(row) == width:
-                found.append((rows.line_num, [row[column] for column in columns]))
+                yield rows.line_num, [row[column] for column in columns]
             else:
                 fault = "too many separators" if len(row) > width else "a separator is missing"
                 reading.skip(rows.line_num, f"{fault} ({separator!r})")
     except csv.Error as error:
         raise Refusal(f"Line {rows.line_num} cannot be read: {error}.") from error
-    return found
 
 
 def _columns(row: list[str]) -> list[int]:

@@ -16,7 +16,7 @@ _ANSWERS = Path(__file__).with_name("answers.tsv")
 _HOTLINE = re.compile(r"\d{3}-\d{3}-\d{4}")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Exchange:
     key: str
     context: tuple[str, ...]  # what the bot may have said before

@@ -19,7 +19,7 @@ _COUPLETS = re.compile(
 _SERIES = re.compile(r"[一二三四五六七八九十百]+(首|絕句?|韻|詠)|[（(].*|[^\u4e00-\u9fff ]")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Poem:
     lines: tuple[str, ...]
     title: str
