@@ -7,6 +7,8 @@ from checkpoints.store import Store
 from engines import registry
 from engines.protocol import Note, Refusal
 
+TAUGHT = "taught.jsonl"  # the operators' pairs, as a corpus for the next training
+
 
 def _dropped(settings: Settings, engine: str) -> Path:
     return settings.home / "corpora" / engine
@@ -21,7 +23,16 @@ def collect(settings: Settings, store: Store, engine: str) -> None:
                 store.add_corpus(engine, name, content)
 
 
+def add(settings: Settings, store: Store, engine: str, name: str, content: bytes) -> None:
+    store.add_corpus(engine, name, content)
+    # A dropped file of that name is replaced too, or the next `collect` would bring it back.
+    if settings.store_url and (_dropped(settings, engine) / name).exists():
+        Store(str(settings.home)).add_corpus(engine, name, content)
+
+
 def remove(settings: Settings, store: Store, engine: str, name: str) -> None:
+    if name == TAUGHT:
+        raise Refusal("Remove taught pairs with /unteach.")
     collect(settings, store, engine)
     if name not in store.corpus_names(engine):
         raise Refusal("{engine} has no corpus named “{name}”.", engine=engine, name=name[:80])

@@ -19,6 +19,16 @@ def _key(chat: int | None, *parts: str) -> str:
     return keys.key("taught", *parts) if chat is None else keys.of_chat(chat, "taught", *parts)
 
 
+def _field(question: str) -> str:
+    return gist(question) or question
+
+
+async def _revised(chat: int | None, change: Any) -> bool:
+    """Make a change, and have every replica build its matcher again."""
+    changed, _ = await change.set(_key(chat, "revision"), secrets.token_hex(8)).execute()
+    return bool(changed)
+
+
 class Lessons:
     """A `chat` of None stands for the operators."""
 
@@ -29,17 +39,13 @@ class Lessons:
     async def count(self, chat: int | None) -> int:
         return int(await self._redis.hlen(_key(chat)))
 
-    async def teach(self, chat: int | None, question: str, answer: str | None) -> bool:
-        """Add a pair, or with no answer remove one. Tell whether their number changed."""
-        writes, field = self._redis.pipeline(), gist(question) or question
-        if answer:
-            writes.hset(
-                _key(chat), field, json.dumps([time.time(), question, answer], ensure_ascii=False)
-            )
-        else:
-            writes.hdel(_key(chat), field)
-        writes.set(_key(chat, "revision"), secrets.token_hex(8))
-        return bool((await writes.execute())[0])
+    async def teach(self, chat: int | None, question: str, answer: str) -> None:
+        pair = json.dumps([time.time(), question, answer], ensure_ascii=False)
+        await _revised(chat, self._redis.pipeline().hset(_key(chat), _field(question), pair))
+
+    async def unteach(self, chat: int | None, question: str) -> bool:
+        """Remove a pair, and tell whether there was one."""
+        return await _revised(chat, self._redis.pipeline().hdel(_key(chat), _field(question)))
 
     async def pairs(self, chat: int | None) -> list[tuple[str, str]]:
         """Return the pairs in the order in which they were taught."""

@@ -6,7 +6,7 @@ import time
 from collections import deque
 
 from checkpoints.format import Damaged
-from checkpoints.store import STARTER, Store
+from checkpoints.store import Store
 from engines import registry
 from engines.engine import Engine
 
@@ -29,10 +29,8 @@ class Models:
         """Return an engine. Loading one blocks, so call this off the event loop."""
         with self._lock:
             if name not in self.live:
-                pointer = self._store.pointer(name)
-                if not any(
-                    self._load(name, v) for v in (pointer.version, *pointer.earlier[::-1], STARTER)
-                ):
+                loaded = (self._load(name, v) for v in self._store.pointer(name).lineage)
+                if not any(loaded):
                     raise Damaged(
                         f"There is no {name} model that opens. Run: nightquill train {name}"
                     )

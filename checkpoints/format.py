@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 FORMAT = 1
 INDEX = "checkpoint.json"
-_WEIGHTS = "weights.safetensors"
+WEIGHTS = "weights.safetensors"
 
 
 class Damaged(Exception):
@@ -44,7 +44,7 @@ class Checkpoint:
 
 def pack(checkpoint: Checkpoint) -> dict[str, bytes]:
     """Return the folder's files. The index comes last, and should be written last."""
-    files = {_WEIGHTS: safetensors.numpy.save(dict(checkpoint.weights))}
+    files = {WEIGHTS: safetensors.numpy.save(dict(checkpoint.weights))}
     files |= {f"{name}.onnx": graph.onnx for name, graph in checkpoint.graphs.items()}
     for name, table in checkpoint.tables.items():
         if isinstance(table, np.ndarray):
@@ -94,5 +94,5 @@ def unpack(read: Callable[[str], bytes]) -> Checkpoint:
         elif kind == "npy":
             tables[name] = np.load(io.BytesIO(checked(file)), allow_pickle=False)
     graphs = {name: Graph(checked(f"{name}.onnx"), used) for name, used in index["graphs"].items()}
-    weights = safetensors.numpy.load(checked(_WEIGHTS))
+    weights = safetensors.numpy.load(checked(WEIGHTS))
     return Checkpoint(index["engine"], index["version"], weights, graphs, tables, index["facts"])

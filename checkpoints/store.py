@@ -31,6 +31,11 @@ class Pointer:
     earlier: list[str] = field(default_factory=list)  # the last is this one's predecessor
     held: Digests | None = None  # after a rollback, the corpora as they then were
 
+    @property
+    def lineage(self) -> list[str]:
+        """The live version, and those to fall back on, in order."""
+        return list(dict.fromkeys([self.version, *reversed(self.earlier), STARTER]))
+
 
 def digests(corpora: Mapping[str, bytes]) -> Digests:
     return {name: [sha256(content).hexdigest(), len(content)] for name, content in corpora.items()}
@@ -64,10 +69,11 @@ class Store:
         with suppress(FileNotFoundError):
             self._files.rm(path, recursive=True)
 
-    def _names(self, folder: str, kind: str) -> list[str]:
+    def _names(self, folder: str, folders: bool = False) -> list[str]:
         with suppress(FileNotFoundError):
             entries = self._files.ls(f"{self._root}/{folder}", detail=True)
-            names = (e["name"].rstrip("/").rpartition("/")[2] for e in entries if e["type"] == kind)
+            paths = (e["name"] for e in entries if (e["type"] == "directory") == folders)
+            names = (path.rstrip("/").rpartition("/")[2] for path in paths)
             return sorted(name for name in names if not name.startswith("."))
         return []
 
@@ -86,7 +92,7 @@ class Store:
     def versions(self, engine: str) -> dict[str, dict[str, Any]]:
         """Return the facts of each version that was written to its end, oldest first."""
         found = {}
-        for version in (STARTER, *self._names(f"models/{engine}", "directory")):
+        for version in (STARTER, *self._names(f"models/{engine}", folders=True)):
             with suppress(Damaged):
                 found[version] = read_index(self._reader(engine, version))["facts"]
         return found
@@ -107,6 +113,11 @@ class Store:
             )
         except FileNotFoundError:
             return Pointer()
+        except ValueError as error:
+            raise Damaged(
+                f"models/{engine}/live.json cannot be read. Delete it, and choose a version with "
+                "nightquill models promote."
+            ) from error
 
     def _point(self, engine: str, pointer: Pointer) -> None:
         self.load(engine, pointer.version)  # only a version that opens may go live
@@ -118,21 +129,21 @@ class Store:
         self._point(engine, Pointer(version, earlier[-self._keep :]))
 
     def roll_back(self, engine: str) -> str | None:
-        """Go back to the live version's predecessor, and return it, if there is one."""
-        now, stored = self.pointer(engine), self.versions(engine)
-        earlier = [version for version in now.earlier if version in stored] or [STARTER]
-        if now.version == earlier[-1]:
-            return None
-        self._point(engine, Pointer(earlier[-1], earlier[:-1], digests(self.corpora(engine))))
-        return earlier[-1]
+        """Go back to the latest earlier version that opens, and return it, if there is one."""
+        lineage, held = self.pointer(engine).lineage, digests(self.corpora(engine))
+        for n, version in enumerate(lineage[1:], 1):
+            with suppress(Damaged):
+                self._point(engine, Pointer(version, lineage[:n:-1], held))
+                return version
+        return None
 
     def prune(self, engine: str) -> None:
-        """Keep the newest versions, and always the live one and its predecessor."""
-        now, names = self.pointer(engine), self._names(f"models/{engine}", "directory")
-        whole = [version for version in self.versions(engine) if version != STARTER]
-        needed = [version for version in (now.version, *now.earlier[-1:]) if version != STARTER]
-        kept = list(dict.fromkeys([*needed, *reversed(whole)]))[: max(self._keep, len(needed))]
-        for version in set(names) - set(kept):
+        """Keep the newest versions: always the last, the live one and its predecessor."""
+        names = self._names(f"models/{engine}", folders=True)
+        newest = [version for version in reversed(self.versions(engine)) if version != STARTER]
+        needed = {*newest[:1], *self.pointer(engine).lineage[:2]} - {STARTER}
+        spare = [version for version in newest if version not in needed]
+        for version in set(names) - needed - set(spare[: max(0, self._keep - len(needed))]):
             self._remove(f"{self._root}/models/{engine}/{version}/{INDEX}")
             self._remove(f"{self._root}/models/{engine}/{version}")
 
@@ -140,12 +151,13 @@ class Store:
         """Tell whether a night's training could help: there is new data, or the last one gained."""
         now, held = digests(self.corpora(engine)), self.pointer(engine).held
         version, facts = list(self.versions(engine).items() or [(STARTER, {})])[-1]
+        untried = version == STARTER or facts["corpora"] != now
         if held is not None:
-            return held != now
-        return version == STARTER or facts["corpora"] != now or bool(facts["promoted"])
+            return untried and held != now
+        return untried or bool(facts["promoted"])
 
     def corpus_names(self, engine: str) -> list[str]:
-        return self._names(f"corpora/{engine}", "file")
+        return self._names(f"corpora/{engine}")
 
     def corpora(self, engine: str) -> dict[str, bytes]:
         folder = f"{self._root}/corpora/{engine}"
@@ -157,4 +169,5 @@ class Store:
         self._write(f"corpora/{engine}/{name}", content)
 
     def remove_corpus(self, engine: str, name: str) -> None:
-        self._files.rm_file(f"{self._root}/corpora/{engine}/{name}")
+        with suppress(FileNotFoundError):
+            self._files.rm_file(f"{self._root}/corpora/{engine}/{name}")

@@ -19,7 +19,7 @@ from engines.protocol import Refusal
 from trainers import export, gate, weights
 from trainers.batches import Batch
 from trainers.gathering import gather, recipe_for, survey
-from trainers.loop import Progress, Run
+from trainers.loop import SAVED, Progress, Run
 from trainers.manifest import Library
 from trainers.mixture import mixture
 from trainers.recipe import Corpus, Design, Recipe
@@ -77,8 +77,8 @@ def run(
 
 def _untainted(store: Store, engine: str, files: Mapping[str, bytes]) -> Checkpoint | None:
     """Return the live model, or its latest forebear that never learned text since removed."""
-    pointer, facts = store.pointer(engine), store.versions(engine)
-    for version in (pointer.version, *reversed(pointer.earlier), STARTER):
+    facts = store.versions(engine)
+    for version in store.pointer(engine).lineage:
         learned = facts.get(version, {}).get("corpora", {})
         # A file that has only grown still holds all that was learned from it.
         if all(
@@ -122,7 +122,7 @@ def train(
     folder = job.folder / f"run-{sha256(json.dumps(work).encode()).hexdigest()[:16]}"
     if start:
         weights.restore(network, start)
-    elif not folder.exists():
+    elif not (folder / SAVED).exists():
         recipe.initialise(network, corpus, tables)
     version = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
     session = Run(network, job.minutes, folder, job.folder / "tensorboard" / version, watch)

@@ -19,6 +19,7 @@ from trainers.batches import Batch
 from trainers.network import Network
 from trainers.steps import Stepper
 
+SAVED = "progress.safetensors"
 WARM_UP = 40  # steps
 DECAY = 0.7  # the last part of the budget, over which the learning rate falls to zero
 CHECK_SECONDS = 180  # at most, between validations; a kill loses no more than this
@@ -56,7 +57,7 @@ class Run:
         self._stepper = Stepper(network)
         self._weights = network.trainable_variables
         self._best = [np.array(weight) for weight in self._weights]
-        self._saved = folder / "progress.safetensors"
+        self._saved = folder / SAVED
         self._log = log
         self._watch = watch
         self.progress = Progress(minutes * 60)

@@ -21,16 +21,21 @@ class Reading(Generic[Item]):
         self.skipped.setdefault(reason, []).append(line)
 
     def skips(self) -> str:
-        return "".join(
-            f" Skipped line{'s' * (len(lines) > 1)} {', '.join(map(str, lines[:10]))}"
-            f"{f' and {len(lines) - 10} more' * (len(lines) > 10)}: {reason}."
-            for reason, lines in self.skipped.items()
-        )
+        said = ""
+        for reason, lines in self.skipped.items():
+            noun, listed = "lines" if lines[1:] else "line", ", ".join(map(str, lines[:10]))
+            more = f" and {len(lines) - 10} more" if lines[10:] else ""
+            said += f" Skipped {noun} {listed}{more}: {reason}."
+        return said
+
+
+def check_size(name: str, size: int) -> None:
+    if size > LARGEST:
+        raise Refusal(f"{name} is larger than {LARGEST >> 20} MB. Split it.")
 
 
 def decoded(name: str, content: bytes) -> str:
-    if len(content) > LARGEST:
-        raise Refusal(f"{name} is larger than {LARGEST >> 20} MB. Split it.")
+    check_size(name, len(content))
     if content.startswith((b"{\\rtf", b"%PDF", b"PK\3\4")):
         raise Refusal(f"{name} is a document or an archive. Save it as plain text.")
     match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=0.5).best()

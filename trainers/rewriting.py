@@ -12,7 +12,7 @@ import onnx
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
 
-from checkpoints.format import Graph
+from checkpoints.format import WEIGHTS, Graph
 from trainers.network import EPSILON
 from trainers.weights import EMBEDDING
 
@@ -134,5 +134,5 @@ def _external(name: str, weight: NDArray[Any]) -> onnx.TensorProto:
         data_type=helper.np_dtype_to_tensor_dtype(weight.dtype),
         data_location=onnx.TensorProto.EXTERNAL,
     )
-    tensor.external_data.add(key="location", value="weights.safetensors")
+    tensor.external_data.add(key="location", value=WEIGHTS)
     return tensor

@@ -17,7 +17,7 @@ corpora = typer.Typer(help="List, add and remove your own training text.")
 
 
 def _read(path: Path) -> dict[str, bytes]:
-    from trainers.reading import LARGEST
+    from trainers.reading import check_size
 
     found = (
         sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".")
@@ -25,8 +25,7 @@ def _read(path: Path) -> dict[str, bytes]:
         else [path]
     )
     for file in found:
-        if file.stat().st_size > LARGEST:
-            raise Refusal(f"{file.name} is larger than {LARGEST >> 20} MB. Split it.")
+        check_size(file.name, file.stat().st_size)
     if not found:
         raise Refusal(f"{path} holds no files.")
     return {file.name.lstrip("."): file.read_bytes() for file in found}
@@ -43,7 +42,7 @@ def add(
     recipe = recipe_for(engine, worker.library(chosen))
     notes = [read_file(recipe, name, content)[1] for name, content in contents.items()]
     for name, content in contents.items():
-        chosen.store().add_corpus(engine, name, content)
+        files.add(chosen, chosen.store(), engine, name, content)
     print(*notes, f"Stored, for every later training of {engine}.", sep="\n")
 
 
@@ -118,8 +117,8 @@ def evaluate(
         recipe_for(engine, worker.library(chosen)),
         chosen.store().load(engine, version),
     )
-    items = [] if file else recipe.base().test
-    for name, content in _read(file).items() if file else ():
+    items, contents = ([], _read(file)) if file else (recipe.base().test, {})
+    for name, content in contents.items():
         found, note = read_file(recipe, name, content)
         items += found
         print(note, file=sys.stderr)

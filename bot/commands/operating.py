@@ -9,7 +9,6 @@ from subprocess import PIPE, STDOUT
 from bot import corpora as files
 from bot import worker
 from bot.commands.context import Context
-from bot.commands.teaching import TAUGHT
 from bot.jobs import Standing
 from bot.messages import Answer, Button, Message, Words
 from engines import registry
@@ -91,8 +90,6 @@ async def corpora(context: Context, message: Message) -> Answer:
     if len(words) == 3 and words[0] == "remove":
         _, engine, name = words
         registry.spec(engine)
-        if name == TAUGHT:
-            raise Refusal("Remove taught pairs with /unteach.")
         await asyncio.to_thread(files.remove, context.settings, context.store, engine, name)
         return Answer(
             Note("Removed. The next {engine} model will have no trace of it.", engine=engine)

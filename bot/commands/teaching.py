@@ -5,11 +5,11 @@ import json
 import re
 
 from bot.commands.context import Context
+from bot.corpora import TAUGHT
 from bot.messages import Answer, Message
 from engines import registry
 from engines.protocol import Note, Refusal
 
-TAUGHT = "taught.jsonl"  # the operators' pairs, as a corpus for the next training
 MOST = 20_000  # pairs, for the operators
 MOST_IN_GROUP = 500
 
@@ -49,7 +49,7 @@ async def teach(context: Context, message: Message) -> Answer:
 
 async def unteach(context: Context, message: Message) -> Answer:
     scope = _scope(message)
-    if not await context.lessons.teach(scope, message.text, None):
+    if not await context.lessons.unteach(scope, message.text):
         latest = [question[:80] for question, _ in (await context.lessons.pairs(scope))[-10:]]
         return Answer(
             Note("Give the question as it was taught, as in /unteach When do you open?"),

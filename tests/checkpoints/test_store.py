@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot import corpora
+from bot.settings import Settings
 from checkpoints.format import INDEX, Checkpoint, Damaged, Graph, pack, unpack
 from checkpoints.store import STARTER, STARTERS, Store, digests
 
@@ -77,6 +79,36 @@ def test_a_night_is_skipped_only_when_it_cannot_help(tmp_path):
     assert not store.is_due("poem")
     store.add_corpus("poem", "b.txt", b"newer")
     assert store.is_due("poem")
+    add(store, "v3", corpora=digests(store.corpora("poem")), promoted=False)
+    assert not store.is_due("poem")
+
+
+def test_a_rollback_passes_a_damaged_version_and_pruning_spares_the_newest(tmp_path):
+    store = Store(str(tmp_path), keep=2)
+    for version in ("v1", "v2", "v3"):
+        add(store, version)
+        store.promote("poem", version)
+    (tmp_path / "models/poem/v2/step.onnx").unlink()
+    assert store.roll_back("poem") == "v1"
+    store.promote("poem", "v3")
+    add(store, "v4", promoted=False)
+    store.prune("poem")
+    assert list(store.versions("poem")) == [STARTER, "v1", "v3", "v4"]
+    (tmp_path / "models/poem/live.json").write_text("")
+    with pytest.raises(Damaged, match="Delete it"):
+        store.pointer("poem")
+
+
+def test_corpora_may_be_links_and_a_dropped_file_does_not_undo_an_upload(tmp_path):
+    settings = Settings(home=tmp_path, store_url=str(tmp_path / "store"), _env_file=None)
+    (tmp_path / "book").write_text("old")
+    (tmp_path / "corpora/poem").mkdir(parents=True)
+    (tmp_path / "corpora/poem/a.txt").symlink_to(tmp_path / "book")
+    corpora.collect(settings, store := settings.store(), "poem")
+    assert store.corpora("poem") == {"a.txt": b"old"}
+    corpora.add(settings, store, "poem", "a.txt", b"new")
+    corpora.collect(settings, store, "poem")
+    assert store.corpora("poem") == {"a.txt": b"new"} and (tmp_path / "book").read_text() == "old"
 
 
 def test_the_starters_fit_in_40_megabytes_and_are_served_without_tensorflow():
