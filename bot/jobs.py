@@ -128,10 +128,10 @@ class Jobs:
         """Move waiting jobs to the GPU workers if any is alive, and away from them if none is."""
         with self._lock():
             best = self._best_queue()
-            for queue in self._queues.values():
-                for job in queue.get_jobs() if queue is not best else ():
-                    if queue.remove(job):
-                        best.enqueue_job(job)
+            other = self._queues[CPU if best.name == GPU else GPU]
+            for job in other.get_jobs():
+                if other.remove(job):
+                    best.enqueue_job(job)
 
     def cancel(self) -> bool:
         going = [standing for standing in self.standings() if not standing.ended]

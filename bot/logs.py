@@ -5,7 +5,7 @@ import re
 import traceback
 from types import TracebackType
 
-_TOKEN = re.compile(r"\d{3,}(:|%3A)[\w-]{6,}")
+_TOKEN = re.compile(r"\d{3,}(:|%3A)(?!\d+\b(?!-))[\w-]{6,}")  # but not BOT:UPDATE, a parcel's id
 
 
 class _Formatter(logging.Formatter):

@@ -99,13 +99,15 @@ class Memory:
             await self.set_daily(old, None)
 
     async def forget(self, user: int) -> None:
-        held = await self._matching(keys.of_user(user, "*")) + await self._matching(
-            keys.of_chat(user, "*")
-        )
+        """Erase a user. Their quota's counters are left to expire, or this would reset them."""
+        held = {*await self._matching(keys.of_user(user, "*"))}
         writes = self._redis.pipeline()
+        if user >= 0:  # an anonymous admin goes by the group's id, and has no private chat
+            held.update(await self._matching(keys.of_chat(user, "*")))
+            writes.zrem(DAILY, user)
         for name in held:
-            writes.delete(name)
-        writes.zrem(DAILY, user)
+            if not name.startswith(keys.key("minute", "")):
+                writes.delete(name)
         due = int(time.time()) + PURGE_DELAY
         writes.zadd(PURGES, {due: due})
         await writes.execute()

@@ -42,7 +42,7 @@ class Answer:
     buttons: list[list[Button]] = field(default_factory=list)
     picture: bytes | None = None
     # The engine that wrote this, and its new state. The state is stored only once the answer has
-    # been delivered, so that after a crash `/more` gives the same instalment and skips none.
+    # been delivered, so that after a crash `/more` skips no instalment.
     engine: str = ""
     version: str = ""
     state: Mapping[str, Any] | None = None

@@ -55,7 +55,7 @@ def find_device() -> str:
 
 
 def die_with_parent() -> None:
-    """End this process and its children if the one that started it is killed."""
+    """End this process if the one that started it is killed."""
     parent = os.getppid()
 
     def wait() -> None:

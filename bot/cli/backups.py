@@ -35,8 +35,10 @@ def backup(archive: Archive) -> None:
                 server, dump = PrivateServer(chosen.home), chosen.home / "redis" / "dump.rdb"
                 with server.shared(), Redis.from_url(server.url, socket_timeout=None) as redis:
                     redis.save()
-                    packed.write(dump, _SNAPSHOT)
-                    dump.unlink()  # or it would outlive a /forget
+                    try:
+                        packed.write(dump, _SNAPSHOT)
+                    finally:
+                        dump.unlink()  # or it would outlive a /forget
         partial.rename(archive)
     print(f"Saved {archive}.")
     for name in ("redis_url", "store_url"):

@@ -50,12 +50,9 @@ def _telegram(chosen: Settings) -> Iterator[Finding]:
     if not me.can_read_all_group_messages:
         yield (
             NOTE,
-            (
-                "Privacy mode is on. In groups, commands, /chat and replies work, but "
-                "plain mentions and /chance "
-                "do not. To change that, send /setprivacy to @BotFather and add the bot to "
-                "the group again."
-            ),
+            "Privacy mode is on. In groups, commands, /chat and replies work, but plain mentions "
+            "and /chance do not. To change that, send /setprivacy to @BotFather and add the bot "
+            "to the group again.",
         )
     if not me.supports_inline_queries:
         yield NOTE, "Inline mode is off. To turn it on, send /setinline to @BotFather."
@@ -73,7 +70,7 @@ def _redis(chosen: Settings) -> Iterator[Finding]:
         info: dict[str, Any] = stack.enter_context(jobs.redis).info()
         if int(str(info["redis_version"]).split(".")[0]) < 7:
             yield FAULT, f"Redis {info['redis_version']} is too old. Install 7.0 or later."
-        yield OK, f"{'private ' * bool(private)}Redis {info['redis_version']}"
+        yield OK, f"{'private Redis' if private else 'Redis'} {info['redis_version']}"
         if not info["aof_enabled"]:
             yield (
                 FAULT,

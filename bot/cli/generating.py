@@ -64,7 +64,8 @@ def generate(
             return emit({"text": "", "error": str(refusal), **record}, "", as_json)
         notes = [str(note) for note in reply.notes]
         shown = "\n".join(filter(None, (reply.title, reply.text, *notes)))
-        shown += "\n" * ("\n" in shown and (count > 1 or text == "-"))
+        if "\n" in shown and (count > 1 or text == "-"):
+            shown += "\n"
         emit({"text": reply.text, **record, **reply.details, "notes": notes}, shown, as_json)
 
     for line in texts:

@@ -7,12 +7,13 @@ from typing import Literal
 from bot.commands import chats, creative, operating, personal, teaching
 from bot.commands.context import Context
 from bot.messages import Answer, Message
+from bot.translations import render
 from checkpoints.format import Damaged
 from engines import registry
+from engines.care import care
 from engines.protocol import Note, Refusal
 
 Audience = Literal["everyone", "owner", "admin", "operator"]
-WHILE_MUTED = ("unmute", "forget")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ def table() -> dict[str, Command]:
         for name, summary in spec.commands.items()
     }
     return engines | _OWN
+
+
+def passes_mute(message: Message) -> bool:
+    """Tell whether a muted group still gets an answer. A progress message is kept up to date."""
+    return message.command in ("unmute", "forget") or (
+        message.operator and message.command == "retrain"
+    )
 
 
 def menu(group: bool, admin: bool, operator: bool) -> dict[str, Note]:
@@ -62,13 +70,8 @@ async def _start(context: Context, message: Message) -> Answer:
 
 async def _help(context: Context, message: Message) -> Answer:
     offered = menu(message.group, message.group, message.operator)
-    lines = (
-        Note("/{command} – {summary}", command=name, summary=summary)
-        for name, summary in offered.items()
-    )
-    return Answer(
-        Note("\n".join(f"{{{n}}}" for n in offered), **dict(zip(offered, lines, strict=True)))
-    )
+    lines = (f"/{name} – {render(summary, message.language)}" for name, summary in offered.items())
+    return Answer("\n".join(lines))
 
 
 _TEACHING = (teaching.teach, teaching.unteach)
@@ -107,7 +110,7 @@ async def respond(context: Context, message: Message) -> Answer:
         ):
             raise Refusal("Only this group's admins can do that.")
         if not message.operator and creative.is_blocked(context, message.text):
-            raise Refusal("That holds a word that is blocked here.")
+            return Answer(care(message.text) or Note("That holds a word that is blocked here."))
         return await command.handler(context, message)
     except Refusal as refusal:
         return Answer(refusal)

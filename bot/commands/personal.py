@@ -15,11 +15,11 @@ async def prime(context: Context, message: Message) -> Answer:
     primed = [name for name, spec in registry.ENGINES.items() if spec.primed]
     first, text = [*message.text.split(None, 1), "", ""][:2]
     first = first.lower()
-    if first == "clear" or (first in primed and text == "clear"):
-        await memory.clear_primes(
-            chat, user, [name for name in primed if name in (first, text.lower())] or primed
-        )
-        return Answer(Note("Your opening is cleared."))
+    if "clear" in (first, text.lower()):
+        named = [word for word in (first, text.lower()) if word not in ("clear", "")]
+        if set(named) <= set(primed):
+            await memory.clear_primes(chat, user, named or primed)
+            return Answer(Note("Your opening is cleared."))
     usage = Note(
         "Set one with /prime {engines} TEXT, or remove it with /prime clear.",
         engines="|".join(primed),

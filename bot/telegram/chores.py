@@ -92,17 +92,10 @@ class Chores:
         ended = [job for job in standings if job.ended]
         if ended:
             await asyncio.to_thread(self._context.models.refresh)
-        tick = ended[0].id if ended else int(time.time() // PROGRESS)
         shown = [(job.id, job.status, job.progress) for job in standings]
-        for chat, watcher in watchers.items() if shown != self._shown else ():
-            post, user, language = watcher.split()
-            message = Message(
-                int(chat), int(user), "retrain", "progress", language=language, operator=True
-            )
-            await self._inbox.put(
-                Parcel(f"progress:{chat}:{tick}", "request", message, edit=int(post))
-            )
-        self._shown = shown
+        if shown != self._shown:
+            await self._show_progress(watchers, ended[0].id if ended else time.time() // PROGRESS)
+            self._shown = shown
         for job in ended:
             words = reports.ending(job)
             log.info("%s", words.split("\n")[0])
@@ -116,6 +109,17 @@ class Chores:
             await asyncio.to_thread(jobs.close, job.id)
         if len(ended) == len(standings) and watchers:
             await self._redis.hdel(WATCHERS, *watchers)
+
+    async def _show_progress(self, watchers: dict[str, str], tick: object) -> None:
+        """Have each progress message rewritten, once for a tick whichever replica asks."""
+        for chat, watcher in watchers.items():
+            post, user, language = watcher.split()
+            message = Message(
+                int(chat), int(user), "retrain", "progress", language=language, operator=True
+            )
+            await self._inbox.put(
+                Parcel(f"progress:{chat}:{tick}", "request", message, edit=int(post))
+            )
 
     async def _tell(
         self, name: str, text: str, picture: str = "", also: list[int] | None = None
@@ -132,16 +136,14 @@ class Chores:
             options = await memory.options(chat)
             if subscribed := "daily" in options and chat != 0:
                 # In private it is the user's own poem, in their script. In a group it is nobody's.
-                user, thread = max(chat, 0), int(options["thread"]) or None
                 message = Message(
                     chat,
-                    user,
+                    max(chat, 0),
                     command,
-                    "",
-                    secrets.randbits(31),
-                    options["language"],
-                    chat < 0,
-                    thread,
+                    seed=secrets.randbits(31),
+                    language=options["language"],
+                    group=chat < 0,
+                    thread=int(options["thread"]) or None,
                 )
                 name = sha256(f"{chat} {due}".encode()).hexdigest()[:24]
                 await self._inbox.put(Parcel(f"daily:{name}", "request", message))

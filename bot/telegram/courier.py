@@ -41,8 +41,7 @@ class Courier:
             renewing = tasks.create_task(self._renew())
             while True:
                 self._inbox.stirred.clear()
-                room = THINKING - self._thinking
-                for claim in await self._inbox.claim(room) if room > 0 else ():
+                for claim in await self._inbox.claim(THINKING - self._thinking):
                     self._thinking += 1
                     self._held[claim.lane, claim.holder] = claim
                     tasks.create_task(self._handle(claim))

@@ -1,7 +1,6 @@
 """Answers one parcel: runs its command, sends the parts in order, and stores the new state."""
 
 import base64
-import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
@@ -17,8 +16,6 @@ from bot.telegram import buttons, inline, layout
 from bot.telegram.inbox import Claim, Inbox
 from bot.telegram.sender import Sender
 from engines.protocol import Note
-
-log = logging.getLogger(__name__)
 
 WATCHERS = keys.key("watchers")  # for each chat, the message that shows how training goes
 LARGEST_FILE = 20 * 2**20  # Telegram gives bots no more
@@ -73,11 +70,7 @@ class Delivery:
 
     async def _is_muted(self) -> bool:
         message = self._message
-        if (
-            not message.group
-            or (message.operator and message.command == "retrain")
-            or message.command in commands.WHILE_MUTED
-        ):
+        if not message.group or commands.passes_mute(message):
             return False
         return bool((await self._context.memory.options(message.chat)).get("muted"))
 

@@ -1,5 +1,6 @@
 """Decides what an update asks of the bot, and puts that in the inbox. The rest is never stored."""
 
+import math
 import random
 import secrets
 from dataclasses import replace
@@ -50,15 +51,14 @@ class Intake:
 
     def _message(self, chat: int, user: telegram.User, command: str, text: str) -> Message:
         operator = user.id in self._context.settings.admins and user.id != ChatID.ANONYMOUS_ADMIN
-        language = language_of(user.language_code)
         return Message(
             chat,
             user.id,
             command,
             text,
-            secrets.randbits(31),
-            language,
-            chat < 0,
+            seed=secrets.randbits(31),
+            language=language_of(user.language_code),
+            group=chat < 0,
             operator=operator,
         )
 
@@ -101,7 +101,7 @@ class Intake:
         # With requests still waiting, one of them may be /unmute. The courier looks again.
         if (
             options.get("muted")
-            and command not in commands.WHILE_MUTED
+            and not commands.passes_mute(message)
             and not await self._inbox.is_waiting(chat)
         ):
             return None
@@ -184,14 +184,11 @@ class Intake:
         backlog, inline = await self._inbox.size(), parcel.kind == "inline"
         if backlog >= 2 * settings.backlog:
             raise Full
-        # Typing an inline query sends one for every few letters.
-        quota = (
-            settings.quota * 3
-            if inline
-            else -(-settings.quota // GROUP_SHARE)
-            if message.group
-            else settings.quota
-        )
+        quota = settings.quota
+        if inline:
+            quota *= 3  # typing one sends a query for every few letters
+        elif message.group:
+            quota = math.ceil(quota / GROUP_SHARE)
         if settings.allowed and settings.allowed.isdisjoint((message.user, message.chat)):
             reason, notice = "private", Note("Sorry, this bot is private.")
         elif backlog >= settings.backlog:

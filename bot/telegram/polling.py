@@ -46,8 +46,8 @@ class Poller:
             if await self._lead():
                 async with asyncio.TaskGroup() as tasks:
                     polling = tasks.create_task(self._poll())
-                    while await asyncio.sleep(LEASE / 4, True) and await self._lead():
-                        pass
+                    while await self._lead():  # noqa: ASYNC110 (it renews a lease)
+                        await asyncio.sleep(LEASE / 4)
                     polling.cancel()
             self.heard = time.monotonic()
             await asyncio.sleep(0.25)

@@ -80,7 +80,8 @@ async def _serve(context: Context, redis_url: str, private: PrivateServer | None
         courier.drain()
         with suppress(TimeoutError):
             async with asyncio.timeout(DRAIN):
-                await (poller.resign() if poller else asyncio.sleep(0))
+                if poller:
+                    await poller.resign()
                 await delivering
         delivering.cancel()
 

@@ -10,7 +10,7 @@ from rq.serializers import JSONSerializer
 
 from bot import commands, jobs, keys, logs
 from bot.commands.context import opened
-from bot.memory import CONVERSATION, Memory
+from bot.memory import CONVERSATION, PURGES, Memory
 from bot.messages import Message
 from bot.redis_server import PrivateServer, connect
 from bot.settings import Settings
@@ -102,6 +102,29 @@ def test_conversations_expire_and_forgetting_reaches_the_files(tmp_path):
     server = PrivateServer(tmp_path)
     with server.shared():
         asyncio.run(scenario(server.url))
+
+
+def test_forgetting_spares_a_group_and_the_quota(redis_server):
+    async def scenario():
+        async with connect(redis_server.url) as redis:
+            memory, counter = Memory(redis), keys.of_user(1, "minute", "asked")
+            await memory.set_options(-5, chance=3)
+            await redis.set(counter, 19, ex=1000)
+            for user in (-5, 1, 2):  # an anonymous admin goes by the group's id
+                await memory.set_prime(-5, user, "story", "Zinnia")
+            await memory.forget(-5)
+            await memory.forget(1)
+            kept = {keys.of_chat(-5, "options"), keys.of_member(-5, 2, "prime"), counter, PURGES}
+            assert set(await redis.keys()) == kept
+
+    asyncio.run(scenario())
+
+
+def test_logs_hide_tokens_but_not_the_ids_of_updates(monkeypatch, capsys):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    logs.configure("INFO")
+    logging.getLogger("bot").info("424242:10000001:sorry /bot%s/ 424242:1234567-abc", TOKEN)
+    assert capsys.readouterr().err.endswith("424242:10000001:sorry /bot<token>/ <token>\n")
 
 
 def test_gpu_workers_get_the_job_while_any_is_alive(redis_server):
