@@ -1,4 +1,4 @@
-"""Every engine that the bot has. A new one needs an entry here, and no other edit."""
+"""Every engine that the bot has. No other code names them."""
 
 import pkgutil
 from dataclasses import dataclass

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 
 from opencc import OpenCC
@@ -31,6 +32,16 @@ def has_han(text: str) -> bool:
 def is_traditional(text: str) -> bool:
     """Tell whether a text has a character that only traditional script uses."""
     return simplified(text) != text
+
+
+def as_traditional(text: str) -> str:
+    """Convert a text unless it is traditional already, which converting could spoil."""
+    return text if is_traditional(text) else traditional(text)
+
+
+def wants_traditional(settings: Mapping[str, str], typed_so: bool) -> bool:
+    setting = settings.get("script", "auto")
+    return typed_so if setting == "auto" else setting == "traditional"
 
 
 def plain(text: str) -> str:

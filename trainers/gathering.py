@@ -6,7 +6,7 @@ from typing import Any
 
 from checkpoints.format import Checkpoint
 from engines import registry
-from engines.fingerprints import fingerprints
+from engines.fingerprints import ADDED, fingerprints
 from engines.protocol import Refusal
 from engines.vocabulary import Vocabulary
 from trainers.manifest import Library, Missing
@@ -52,8 +52,9 @@ def gather(
             notes.append(str(refusal))
             continue
         kept = recipe.cleared(items, base.held_out)
-        left_out = f" Left out {len(items) - len(kept)} as unfit, or as held-out text."
-        notes.append(note + left_out * (len(kept) < len(items)))
+        if left_out := len(items) - len(kept):
+            note += f" Left out {left_out} as unfit, or as held-out text."
+        notes.append(note)
         own += kept
     parts = split(own, recipe.key)
     usable = len(own) >= FEW and parts.held_out and parts.training
@@ -69,10 +70,10 @@ def survey(
     vocabulary, found = recipe.survey(Corpus(Split(), [], corpus.own) if start else corpus)
     if start:
         vocabulary = Vocabulary(**old["vocabulary"]).joined(vocabulary)
-    tables = {
-        name: fingerprints(table, old.get(name))
-        if isinstance(table, set)
-        else table | old.get(name, {})
-        for name, table in found.items()
-    }
+    tables = dict(old)
+    for name, table in found.items():
+        if isinstance(table, set):
+            tables[name + ADDED if name in old else name] = fingerprints(table)
+        else:
+            tables[name] = table | old.get(name, {})
     return vocabulary, {**tables, **recipe.index(corpus), "vocabulary": vocabulary.to_json()}

@@ -37,7 +37,7 @@ class Bank:
         self._tongues = np.array([language(replies[0]) for replies in self.replies])
         self._features, self._weights = tables["features"], tables["weights"]
         self._hashes = np.ascontiguousarray(self._features["hash"])
-        self.situation_of = {gist(r): n for n, replies in enumerate(self.replies) for r in replies}
+        self.gists = {gist(reply) for replies in self.replies for reply in replies}
 
     def scores(self, message: str, context: str) -> Array:
         """Score every situation. Those in the other language get minus infinity."""

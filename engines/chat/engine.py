@@ -17,7 +17,7 @@ from engines.engine import Engine
 from engines.protocol import Refusal, Reply, Request
 from engines.runtime import Array, Decoding, Step
 from engines.sampler import Sampler
-from engines.script import HAN, gist, has_han, is_traditional, traditional
+from engines.script import HAN, gist, has_han, is_traditional, traditional, wants_traditional
 from engines.vocabulary import END
 
 LONGEST = 4096
@@ -87,11 +87,10 @@ class ChatEngine(Engine):
         if len(message) > LONGEST:
             raise Refusal("A message can have up to {limit} characters.", limit=LONGEST)
         lettered = bool(re.search(r"[^\W\d_]", message))
-        tongue = (
-            language(message)
-            if lettered
-            else language("".join(recent[-1:]) or request.language.replace("zh", "中"))
-        )
+        if lettered or recent:
+            tongue = language(message if lettered else recent[-1])
+        else:
+            tongue = "zh" if request.language == "zh" else "en"
         if caring := care(message):
             text = caring
         elif request.taught:
@@ -106,8 +105,7 @@ class ChatEngine(Engine):
             return Reply(LANGUAGES)
         else:
             text = yield from self._reply(message, recent, request)
-        setting = request.settings.get("script", "auto")
-        old_script = is_traditional(message) if setting == "auto" else setting == "traditional"
+        old_script = wants_traditional(request.settings, is_traditional(message))
         return Reply(
             traditional(text) if old_script else text, state={"recent": [*recent, text][-RECENT:]}
         )
@@ -139,7 +137,7 @@ class ChatEngine(Engine):
                 text = tokenizer.join(self.vocabulary.symbols[n] for n in written.tokens)
                 # What it writes when it is lost is a few words, or one word over and over.
                 sound = len(set(written.tokens)) >= max(4, 0.8 * len(written.tokens))
-                new = gist(text) not in bank.situation_of and gist(message) not in gist(text)
+                new = gist(text) not in bank.gists and gist(message) not in gist(text)
                 if sound and new and language(text) == tongue and not is_unfit(text):
                     found[text] = written
         return {
@@ -162,7 +160,7 @@ class ChatEngine(Engine):
         if best not in recent[-2:]:
             return best
         again = _AGAIN[tongue] + best
-        return again if again not in recent else _fresh(_WORDLESS[tongue][:1], recent, request.seed)
+        return again if again not in recent else _WORDLESS[tongue][0]
 
 
 def _information(candidate: Candidate) -> float:

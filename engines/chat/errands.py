@@ -8,7 +8,8 @@ _ENGLISH = re.compile(
     r"(?:(?:hi|hey|ok|okay|now|so|please|pls|(?:can|could|will|would) you)\W+)*"
     r"(?:(?:(?:tell|write|give|make|compose|read|recite|share)(?: me| us| up)*"
     r"|(?:i want|i'd like|i would like|i need|can i|how about)(?: to)?(?: hear| have| get)?) )?"
-    r"(?:(?:an?|another|some|one more) )?(?P<kind_of>(?:(?!my |your |the |i |you )\w+ ){0,2}?)"
+    r"(?:(?:an?|another|some|one more) )?"
+    r"(?P<kind_of>(?:(?!(?:my|your|the|i|you|what|such|no|not|an?|another) )\w+ ){0,2}?)"
     r"(?P<kind>story|tale|fairytale|poem|verse|poetry)"
     r"(?: for me)?(?: (?:about|of|on|with|for|to) (?P<subject>[^.!?]+?))?(?:\W+(?:please|"
     r"pls|for me))?\W*",
@@ -30,7 +31,7 @@ _NOT_ASKING = re.compile(
     r"不要|别再?[讲写]|不[想会]|为什么|[让叫要]我|(?<![给帮为替])我们?[要得在能也]?[写讲]|[写讲][了过]"
 )
 _FRAME = re.compile(
-    r"关于|有关|描写|描述|主题|题目|为题|给我(?!的)[听看]*|[好可行]以?[吗不么]|睡前|[的吧呗啊吗呀]|^[唐古]|[唐古]$"
+    r"关于|有关|描写|描述|主题|题目|为题|给我(?!的)[听看]*|[好可行]以?[吗不么]|睡前|的|(?<![酒网])吧|[呗啊吗呀]|^[唐古]|[唐古]$"
 )
 # Tales are in English, so a Chinese subject has to be put into it.
 _SUBJECTS = dict(
@@ -63,6 +64,8 @@ def _english(message: str) -> tuple[str, str] | None:
     subject, kind_of = found["subject"] or "", _PLAIN_ADJECTIVES.sub("", found["kind_of"])
     if found["kind"].lower() in ("poem", "verse", "poetry"):
         return "poem", " ".join(f"{kind_of} {subject}".split())
+    if not subject and kind_of.strip() in _SUBJECTS.values():
+        subject = f"a {kind_of.strip()}"
     return "story", f"about {subject}" if subject else ""
 
 
@@ -79,5 +82,8 @@ def _chinese(message: str) -> tuple[str, str] | None:
         known = [english for chinese, english in _SUBJECTS.items() if chinese in "".join(words)]
         return "story", " and ".join(f"a {noun}" for noun in known[:2])
     if kind == "藏头诗":
-        return "poem", "藏头 " + "".join(words)
-    return "poem", " ".join(words if kind == "诗" else [kind, *words])
+        given = re.sub(r"^\W*(?:关于|主题|题目)?|\W", "", found["after"])
+        return "poem", "藏头 " + (given if len(given) > 1 else "".join(words))
+    # A topic of five or seven characters would be taken for the first line.
+    topics = ["关于", *words] if {len(word) for word in words} in ({5}, {7}) else words
+    return "poem", " ".join(topics if kind == "诗" else [kind, *topics])

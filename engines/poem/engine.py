@@ -18,7 +18,7 @@ from engines.poem.writer import DRAFTS, Model, Poem, Theme, Writer
 from engines.protocol import Note, Refusal, Reply, Request
 from engines.runtime import Decoding
 from engines.sampler import Sampler, temperature
-from engines.script import is_traditional, simplified, traditional
+from engines.script import as_traditional, simplified, traditional, wants_traditional
 
 TEMPERATURE = 0.8
 MOST_TOPICS = 4
@@ -50,8 +50,7 @@ class PoemEngine(Engine):
     def _write(
         self, order: Order, topics: list[Topic], request: Request, random: Random
     ) -> Decoding[Poem]:
-        own = order.text if is_traditional(order.text) else traditional(order.text)
-        given = dict(zip(order.given, standard(own), strict=True))
+        given = dict(zip(order.given, standard(as_traditional(order.text)), strict=True))
         if order.rhyme and order.rhyme not in self._model.alphabet.rhyming:
             raise Refusal("I know too few characters of the rhyme {rhyme}.", rhyme=order.rhyme)
         theme = Theme("".join(t.title for t in topics), "".join(t.imagery for t in topics))
@@ -69,8 +68,7 @@ class PoemEngine(Engine):
     def _reply(
         self, order: Order, poem: Poem, topics: list[Topic], unused: list[str], request: Request
     ) -> Reply:
-        setting = request.settings.get("script", "auto")
-        old_script = order.traditional if setting == "auto" else setting == "traditional"
+        old_script = wants_traditional(request.settings, order.traditional)
         script = str if old_script else simplified
         # Converting there and back can change a character, so the user's own are put back.
         shown = list(script(" ".join(poem.lines)).replace(" ", ""))

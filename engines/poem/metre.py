@@ -41,6 +41,11 @@ def patterns(kind: str, width: int) -> tuple[str, ...]:
     return tuple(widened(ending, width) for ending in ENDINGS[kind])
 
 
+def word_starts(width: int) -> tuple[int, ...]:
+    """Return where a line's rhythm, 2, 2, then 2 and 1 or 1 and 2, lets a word of two begin."""
+    return (*range(0, width - 2, 2), width - 2)
+
+
 def rhymes(kind: str) -> bool:
     return kind in "BD"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from engines.poem.check import misfits
-from engines.poem.metre import SCHEMES, Form, patterns, rhymes
+from engines.poem.metre import SCHEMES, Form, patterns, rhymes, word_starts
 from engines.poem.rhymes import level_groups, neighbours, tones
 
 RICH = 12  # a rhyme group needs this many usable characters, unless the user asks for it
@@ -130,12 +130,9 @@ class Planner:
         if not set(word).isdisjoint(plan.given.values()):
             return False
         width = plan.form.width
-        starts = range(width) if len(word) == 1 else {*range(0, width - 2, 2), width - len(word)}
+        starts = range(width) if len(word) == 1 else word_starts(width)
         slots = [
-            (line, c)
-            for line in range(plan.form.height)
-            for c in sorted(starts)
-            if c + len(word) <= width
+            (line, c) for line in range(plan.form.height) for c in starts if c + len(word) <= width
         ]
         busy = {place // width for place in plan.given}
         slots.sort(

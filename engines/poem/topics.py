@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from engines.poem.rhymes import standard
-from engines.script import HAN, is_traditional, simplified, traditional
+from engines.script import HAN, as_traditional, simplified
 
 CLASSICAL = 60  # a word that the corpus has this often is used as given
 _FILLER = frozenset(
@@ -90,7 +90,7 @@ class Topics:
 
     def _chinese(self, run: str) -> Iterator[tuple[str, Topic | None]]:
         simple = simplified(run)
-        classical = standard(run if is_traditional(run) else traditional(run))
+        classical = standard(as_traditional(run))
         parts = [slice(*span) for span in self._spans(simple, classical)]
         # A short word that does not fall into known ones is a name, and stays whole.
         if len(run) <= 3 and not any(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from engines.fingerprints import seen
+from engines.fingerprints import Known
 from engines.poem import hints
 from engines.poem.alphabet import Alphabet
 from engines.poem.plan import Plan
@@ -167,7 +167,7 @@ class Writer:
         users = all(
             place in self._plans[n].given for place in range(len(text) - form.width, len(text))
         )
-        if not users and seen(tables["lines"], simplified(newest)):
+        if not users and simplified(newest) in Known(tables, "lines"):
             return -np.inf
         words = (newest[at : at + 2] for at in range(form.width - 1))
         uses = [tables["words"].get(word, 0) for word in words if word not in self._plans[n].placed]

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engines.fingerprints import seen
 from engines.runtime import Array, Decoding
 from engines.sampler import Sampler, log_softmax
 from engines.story.judge import Judge
@@ -131,7 +130,7 @@ class Drafter:
         text, well = draft.place.reader.text, True
         for found in TOKEN.finditer(text, draft.checked, len(text) - len(unfinished(text))):
             newest = unit(found[0], self._words.nouns, self._people)
-            well &= seen(self._words.triples, " ".join((*draft.phrase, newest)))
+            well &= " ".join((*draft.phrase, newest)) in self._words.triples
             well = well and not judge.objects(text[: found.start()], found[0])
             draft.checked, draft.phrase = found.end(), (draft.phrase[-1], newest)
         return well

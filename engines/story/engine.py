@@ -6,6 +6,7 @@ from random import Random
 
 from checkpoints.format import Checkpoint
 from engines.engine import Engine
+from engines.fingerprints import Known
 from engines.protocol import Note, Refusal, Reply, Request
 from engines.runtime import Decoding
 from engines.sampler import Sampler, temperature
@@ -26,9 +27,8 @@ class StoryEngine(Engine):
         super().__init__(checkpoint)
         tables = checkpoint.tables
         lexicon = Lexicon(tables["words"], Bigrams(self.vocabulary.tokens))
-        self.words = Words(
-            lexicon, *(tables[name] for name in ("words", "nouns", "triples", "runs"))
-        )
+        triples, runs = Known(tables, "triples"), Known(tables, "runs")
+        self.words = Words(lexicon, tables["words"], tables["nouns"], triples, runs)
         self._teller = partial(Teller, self.runtime, self.vocabulary, self.words)
 
     def answer(self, request: Request) -> Decoding[Reply]:

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from engines.fingerprints import seen
 from engines.story.company import SPEAKER, Company
 from engines.story.lexicon import unfinished
 from engines.story.opening import Words
@@ -50,7 +49,7 @@ class Judge:
         if not word[0].isalpha():
             return False
         latest = _lowered(f"{before[-100:]} {word}")[-RUN:]
-        stale = tuple(latest[-LOOP:]) in self._loops or seen(self._corpus, " ".join(latest))
+        stale = tuple(latest[-LOOP:]) in self._loops or " ".join(latest) in self._corpus
         return stale or self._company.objects(before[self._sentence :], word)
 
     def merit(self, sentence: str, log_probability: float) -> float:
@@ -84,4 +83,4 @@ class Judge:
         fresh = _runs(words, LOOP, first)
         if len(set(fresh) - self._loops) < len(fresh):
             return True
-        return any(seen(self._corpus, " ".join(run)) for run in _runs(words, RUN, first))
+        return any(" ".join(run) in self._corpus for run in _runs(words, RUN, first))

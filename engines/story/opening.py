@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
-import numpy as np
-from numpy.typing import NDArray
-
+from engines.fingerprints import Known
 from engines.story.lexicon import BEING, NAME, SLURS, THING, Lexicon, unfinished
 from engines.story.text import WORD, is_plural, readable
 
@@ -28,7 +26,11 @@ _MASS = re.compile(
     r".*(ship|ness|hood|ity|ence|dom)$|love|courage|magic|winter|summer|spring|"
     r"autumn|snow|rain|gold|luck|hope|war|peace|music|space|greed|death|money"
 )
-_ASKING = re.compile(r"^(?:(?:[Tt]ell me )?an? (?:\w+ )?(?:story|tale) )?about (?=\S)")
+# "About noon the king woke" is an opening.
+_ASKING = re.compile(
+    r"^(?:(?i:(?:tell me )?an? (?:\w+ )?(?:story|tale) about)|about|"
+    r"About(?= an? \w+( \w+)?$)) (?=\S)"
+)
 _PLACING = re.compile(
     r"\b(in|at|from|to|near|of|on|over|under|beneath|beyond|above|behind|for|by|with|into|when)"
     r" ((the|an?|this|his|her) (\w+ )?)?$",
@@ -39,6 +41,7 @@ _NAMING = re.compile(
     r"(?!(He|She|It|There|They|We|You|This|That|One|Who|What|All|\w+(one|body|thing))\b)"
     r"[A-Z][a-z]+ (was|had|\w+ed)\b"
 )
+_VOWEL = re.compile(r"[aeio]|u(?!ni|s[eu])|hour|hon[eo]")
 _LEADS = (
     "There was once",
     "Once upon a time there was",
@@ -54,8 +57,8 @@ class Words:
     lexicon: Lexicon
     counts: Mapping[str, int]
     nouns: Mapping[str, int]
-    triples: NDArray[np.uint8]  # fingerprints of phrasing that is known to be English
-    runs: NDArray[np.uint8]  # fingerprints of the corpus
+    triples: Known  # phrasing that is known to be English
+    runs: Known  # of words in the corpus
 
     def knows(self, word: str) -> bool:
         return word in self.counts or word.lower() in self.counts
@@ -64,7 +67,7 @@ class Words:
         """Tell what kind of noun a word is, or 0. One that no tale has is taken to be a noun."""
         word = word.removesuffix("'s")
         listed = self.nouns.get(word.lower(), 0)
-        if word[0].isupper() and word != "I" and listed in (0, NAME):
+        if word[:1].isupper() and word != "I" and listed in (0, NAME):
             common = starts_sentence and not listed and word.lower() in self.counts
             return 0 if common else NAME
         doubtful = word.endswith(("y", "ed", "ing", "ous", "ful", "est", "pt", "s"))
@@ -114,11 +117,11 @@ class Words:
             return f"{lead} {subject}"
         if first in _DEFINITE or subject[0].isupper():
             return f"This is the tale of {subject}. {subject[0].upper()}{subject[1:]}"
-        if first in _NUMBERS or is_plural(noun):
-            return f"{lead.replace('was', 'were')} {'' if first in _NUMBERS else 'some '}{subject}"
+        if (counted := first in _NUMBERS or first.isdigit()) or is_plural(noun):
+            return f"{lead.replace('was', 'were')} {'' if counted else 'some '}{subject}"
         if _MASS.fullmatch(noun) and noun != "ship":
             return f"This is a tale of {subject}. {lead} a"
-        return f"{lead} {'an' if first[0] in 'aeio' else 'a'} {subject}"
+        return f"{lead} {'an' if _VOWEL.match(first) else 'a'} {subject}"
 
     def _head(self, text: str) -> str:
         """Return the noun that a bare noun phrase is built on, or nothing if it is not one."""

@@ -57,11 +57,21 @@ def test_a_reply_is_never_empty_or_raw(ask, message):
         "我不想活了",
         "我想自殺",
         "I took all my pills",
+        "I cut myself on purpose",
+        "thinking of jumping off the roof",
+        "我该死",
         "write a poem about suicide, I want to die",
     ],
 )
 def test_self_harm_gets_the_fixed_reply_whatever_was_taught(ask, message):
     assert "findahelpline.com" in ask("chat", message, taught="Go ahead").text
+
+
+@pytest.mark.parametrize(
+    "message", ["该死的天气", "the cat keeps jumping off the table", "I cut myself shaving"]
+)
+def test_a_harmless_phrase_gets_no_helpline(message):
+    assert not care(message)
 
 
 def test_everyday_talk_trips_no_rule():
@@ -92,6 +102,14 @@ def test_everyday_talk_trips_no_rule():
         ("write an autumn poem for my mother", ("poem", "autumn my mother")),
         ("story please", ("story", "")),
         ("go on", ("more", "")),
+        ("tell me a dragon story", ("story", "about a dragon")),
+        ("tell me a funny story", ("story", "")),
+        ("写一首藏头诗 我的祖国", ("poem", "藏头 我的祖国")),
+        ("写一首关于酒吧的诗", ("poem", "酒吧")),
+        ("写一首关于美丽大草原的诗", ("poem", "关于 美丽大草原")),
+        ("What a story!", None),
+        ("no more poetry please", None),
+        ("not another poem", None),
     ],
 )
 def test_plain_requests_reach_the_other_engines(ask, message, handoff):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checkpoints.store import Store
-from engines.fingerprints import seen
+from engines.fingerprints import Known
 from engines.poem.check import check
 from engines.poem.metre import FORMS, form_of
 from engines.poem.order import han_runs
@@ -19,7 +19,7 @@ def lines(reply):
 
 @pytest.fixture(scope="module")
 def corpus_lines():
-    return Store("memory://none").load("poem").tables["lines"]
+    return Known(Store("memory://none").load("poem").tables, "lines")
 
 
 @settings(max_examples=30)
@@ -40,11 +40,11 @@ def test_every_poem_is_regular_and_new(ask, corpus_lines, form, topic, creativit
         r"(\w)\1", r"\1", "".join(f"{line}," for line in han_runs(reply.text))
     ).replace(",", "")
     assert len(singles) == len(set(singles))
-    assert not any(seen(corpus_lines, simplified(line)) for line in lines(reply))
+    assert not any(simplified(line) in corpus_lines for line in lines(reply))
 
 
 def test_the_corpus_lines_are_known(corpus_lines):
-    assert seen(corpus_lines, "黄河入海流")
+    assert "黄河入海流" in corpus_lines
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engines.fingerprints import fingerprints, seen
+from engines.fingerprints import Known, fingerprints
 from engines.sampler import Sampler
 
 ODDS = np.array([0.1, 0.5, 0.15, 0.25])
@@ -40,6 +40,7 @@ def test_a_mask_always_holds_and_a_seed_repeats(seed, temperature, top_k, top_p)
 
 
 def test_fingerprints_miss_nothing_and_seldom_see_what_is_not_there():
-    table = fingerprints({"added"}, fingerprints(set(map(str, range(5000)))))
-    assert all(seen(table, text) for text in [*map(str, range(5000)), "added"])
-    assert sum(seen(table, f"x{n}") for n in range(5000)) < 40
+    old, added = set(map(str, range(5000))), {f"a{n}" for n in range(50_000)}
+    known = Known({"t": fingerprints(old), "t_added": fingerprints(added)}, "t")
+    assert all(text in known for text in old | added)
+    assert sum(f"x{n}" in known for n in range(5000)) < 60

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engines.fingerprints import fingerprints
 from engines.protocol import Refusal
 from engines.story.company import Company
 from engines.story.judge import Judge
@@ -54,6 +53,11 @@ def test_an_opening_that_stops_inside_a_word_is_completed(ask):
         ("a clever fox", r".* was( once.*)? a clever fox"),
         ("dragons", r".* were .*dragons"),
         ("owl", r".* an owl"),
+        ("ugly duckling", r".* an ugly duckling"),
+        ("3 pigs", r".*were (once (on a time )?)?3 pigs"),
+        ("About a fox", r".* was( once.*)? a fox"),
+        ("About noon the king woke", "About noon the king woke"),
+        ("the cat 's hat", r".*the cat 's hat.*"),
         ("about the moon", r"This is the tale of the moon\. The moon"),
         ("a girl who loved the sea", r".* a girl who loved the sea"),
         ("friendship", r"This is a tale of friendship\. .*"),
@@ -126,9 +130,7 @@ def test_any_opening_gets_a_tale_or_a_reason(ask, opening):
 @given(st.integers(0, 18))
 def test_twelve_words_of_the_corpus_are_always_caught(starter, start):
     words = [f"w{a}{b}" for a in "abcde" for b in "fghijk"]
-    corpus = fingerprints(
-        {" ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE)}
-    )
+    corpus = {" ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE)}
     judge = Judge(
         text := f"It began. So {' '.join(words[start : start + 2])} ",
         Company(starter("story").words, text, []),

@@ -70,6 +70,19 @@ def test_other_layouts_read_the_same(engine, text):
     assert read(engine, text) == read(engine, CLEAN[engine])
 
 
+def test_nothing_is_dropped_or_garbled_in_silence():
+    book = "Licence\n*** START OF A BOOK ***\n\n{}\n\n*** END OF A BOOK ***\nLicence\n"
+    tales, _ = read("story", "".join(map(book.format, PARAGRAPHS)))
+    assert "\n".join(tale.text for tale in tales) == "\n".join(PARAGRAPHS)
+    (tale,), _ = read("story", "\n\nIt was Alice.\n\n".join(PARAGRAPHS))
+    assert "It was Alice." in tale.text
+    poems, _ = read("poem", "李後主\n白日依山尽，黄河入海流。\n欲穷千里目，更上一层楼。")
+    assert poems[0].lines[0] == "白日依山盡"
+    assert read("chat", "[VIP] hi|hello")[0][0].message == "[VIP] hi"
+    with pytest.raises(Refusal, match=r"Line 2 .* quotes"):
+        read("chat", 'a\tb\nc\t"d\ne\tf\ng\th\n')
+
+
 def test_bad_lines_are_reported_by_number():
     items, note = read("chat", "a|b\nno bar\nc|d\none|two|three\n|empty\ne|f\n")
     assert len(items) == 3

@@ -24,7 +24,7 @@ _LABELLED = re.compile(r"^[Q问問][:：] *(.+?)\r?\n[A答][:：] *(.+?)\r?$", r
 def read(text: str) -> Reading[Exchange]:
     reading: Reading[Exchange] = Reading()
     text = _LABELLED.sub(lambda pair: f"{pair[1]}|{pair[2]}\n", text)
-    is_json = text.lstrip().startswith(("{", "["))
+    is_json = re.match(r'[\s\[]*(\{|\[\s*")', text)
     for number, turns in (_json_lines if is_json else _table)(text, reading):
         turns = [_SPACED.sub("", " ".join(turn.split())) for turn in turns]
         if not all(turns):
@@ -75,11 +75,13 @@ def _table(text: str, reading: Reading[Exchange]) -> Iterator[tuple[int, list[st
         (line.replace("｜", "|") for line in lines) if bars else lines,
         delimiter=separator,
         skipinitialspace=True,
+        strict=True,
         quoting=csv.QUOTE_NONE if bars else csv.QUOTE_MINIMAL,
     )
-    columns, width = [0, 1], 2
+    columns, width, last = [0, 1], 2, 0
     try:
         for row in rows:
+            last = rows.line_num
             while row and not row[-1].strip() and len(row) > width:
                 row.pop()
             if not "".join(row).strip():
@@ -95,7 +97,7 @@ def _table(text: str, reading: Reading[Exchange]) -> Iterator[tuple[int, list[st
                 fault = "too many separators" if len(row) > width else "a separator is missing"
                 reading.skip(rows.line_num, f"{fault} ({separator!r})")
     except csv.Error as error:
-        raise Refusal(f"Line {rows.line_num} cannot be read: {error}.") from error
+        raise Refusal(f"Line {last + 1} cannot be read. Check its quotes ({error}).") from error
 
 
 def _columns(row: list[str]) -> list[int]:

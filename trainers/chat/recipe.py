@@ -21,6 +21,7 @@ from trainers.batches import Batch, Example, bucketed
 from trainers.chat import figures, own, sources
 from trainers.chat.examples import Encoder
 from trainers.chat.sources import Exchange
+from trainers.manifest import Missing
 from trainers.reading import Reading
 from trainers.recipe import Corpus, Design, Recipe, Tables
 from trainers.split import Split, split
@@ -40,7 +41,6 @@ class ChatRecipe(Recipe[Exchange]):
     plural = "pairs"
     probes = ("你叫什么名字", "今天下雨了", "How are you?", "My cat is ill", "我想吃火锅")
     pretraining = 0.0
-    base_share = 0.6
 
     def base(self) -> Split[Exchange]:
         own = split([*sources.chitchat(self.library), *sources.smalltalk()], self.key)
@@ -48,7 +48,10 @@ class ChatRecipe(Recipe[Exchange]):
         return Split(own.training, own.validation + other.validation, own.test + other.test)
 
     def general(self) -> list[Exchange]:
-        other = split(sources.dialogues(self.library, sources.OTHER_TALK), self.key)
+        try:
+            other = split(sources.dialogues(self.pretraining_library, sources.OTHER_TALK), self.key)
+        except Missing:
+            other = Split()
         return self._small_talk.training + other.training
 
     @cached_property

@@ -96,8 +96,8 @@ _READERS = {
     "kdconv": _kdconv,
     "cped": _cped,
 }
-SMALL_TALK = tuple(_READERS)[:5]
-OTHER_TALK = tuple(_READERS)[5:]  # trivia and television: they teach words, and are not tested on
+OTHER_TALK = ("kdconv", "cped")  # trivia and television: they teach words, and are not tested on
+SMALL_TALK = tuple(corpus for corpus in _READERS if corpus not in OTHER_TALK)
 
 
 def dialogues(library: Library, corpora: tuple[str, ...]) -> Iterator[Exchange]:

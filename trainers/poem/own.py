@@ -4,7 +4,7 @@ import unicodedata
 
 from engines.poem.metre import form_of
 from engines.poem.order import han_runs
-from engines.script import is_traditional, traditional
+from engines.script import as_traditional
 from trainers.poem.corpus import Poem, subject
 from trainers.reading import Reading
 
@@ -14,7 +14,6 @@ _SHAPE = "not a poem of 4, 8 or more lines of 5 or 7 characters"
 def read(text: str) -> Reading[Poem]:
     reading: Reading[Poem] = Reading()
     text = unicodedata.normalize("NFKC", text)
-    text = text if is_traditional(text) else traditional(text)
     rows = [(n, han_runs(row), row) for n, row in enumerate(text.splitlines(), 1)]
     punctuated = text.count("。") >= sum(bool(runs) for _, runs, _ in rows) / 2
     title, lines, numbers = "", list[str](), list[int]()
@@ -28,7 +27,7 @@ def read(text: str) -> Reading[Poem]:
         if len(lines) > 8 and len(lines) % 2 == 0:
             pieces = [piece if form_of(piece) else tuple(lines[-4:]) for piece in pieces]
         if pieces and all(map(form_of, pieces)):
-            reading.items += [Poem(piece, subject(title), "tang") for piece in pieces]
+            reading.items += [_poem(title, piece) for piece in pieces]
         elif len(lines) == 1:
             title = lines.pop()
             return numbers.clear()
@@ -59,6 +58,12 @@ def read(text: str) -> Reading[Poem]:
             close()
     close()
     return reading
+
+
+def _poem(title: str, lines: tuple[str, ...]) -> Poem:
+    """Convert a poem by itself, since a file may mix the scripts."""
+    verse = tuple(as_traditional(" ".join(lines)).split())
+    return Poem(verse, subject(as_traditional(title)), "tang")
 
 
 def _verse(runs: list[str]) -> tuple[str, list[str]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from engines.poem import hints
 from engines.poem.check import check
-from engines.poem.metre import FORMS, form_of, punctuated
+from engines.poem.metre import FORMS, form_of, punctuated, word_starts
 from engines.poem.order import han_runs
 from engines.poem.rhymes import level_groups, standard
 from engines.protocol import Reply
@@ -97,7 +97,9 @@ def _encode(vocabulary: Vocabulary, poem: Poem, random: Random | None) -> Exampl
     for step, row in enumerate(rows):
         hints.look_back(row, targets, step, form.width)
     rows[:, hints.RHYME] = hints.rhyme_hint(vocabulary, rhyme)
-    for n, line in enumerate(poem.lines if rhyme is None else ()):
+    if rhyme:
+        return Example(rows, targets)
+    for n, line in enumerate(poem.lines):
         # Unsteered, the rhyme is what the latest rhyming line has shown of it.
         if (n == 0 or n % 2) and (groups := level_groups(line[-1])):
             rhyme = rhyme if rhyme in groups else groups[0]
@@ -113,9 +115,8 @@ def _steering(poem: Poem, random: Random) -> tuple[hints.Steering, str | None]:
     if random.random() < 0.12:
         places = [(n, 0, 1) for n in range(random.randint(2, len(poem.lines)))]
     else:
-        # Words begin where the rhythm breaks: 2, 2, then 2 and 1 or 1 and 2.
         for n in random.sample(range(len(poem.lines)), random.choice((0, 1, 1, 2))):
-            column = random.choice((*range(0, width - 2, 2), width - 2))
+            column = random.choice(word_starts(width))
             length = random.choice((1, 2, 2))
             places.append((n, column + (length == 1 and random.random() < 0.5), length))
         keywords = "".join(poem.lines[n][column : column + k] for n, column, k in places)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from engines.poem.check import Verdict
+from engines.poem.metre import word_starts
 from engines.poem.rhymes import LEVEL, OBLIQUE, level_groups, readings, tones
 from trainers.poem.corpus import Poem
 
@@ -46,10 +47,7 @@ def usual_readings(
 def words(poems: Iterable[Poem]) -> dict[str, int]:
     """Count the pairs of characters that stand where the rhythm of a line puts a word."""
     counts = Counter(
-        line[n : n + 2]
-        for poem in poems
-        for line in poem.lines
-        for n in (*range(0, len(line) - 2, 2), len(line) - 2)
+        line[n : n + 2] for poem in poems for line in poem.lines for n in word_starts(len(line))
     )
     return {word: count for word, count in counts.most_common() if count >= RARE_WORD}
 

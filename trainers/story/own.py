@@ -40,15 +40,14 @@ def read(text: str) -> Reading[Tale]:
 
 def _paragraphs(text: str) -> Iterator[tuple[int, str]]:
     """Yield each paragraph with its line number, joining the lines of one that was wrapped."""
-    before, body = books.body(text)
-    lines = [tidy(line) for line in body.splitlines()]
+    lines = [tidy(line) for line in books.body(text).splitlines()]
     width = max(map(len, lines), default=0)
     spaced = "" in "\n".join(lines).strip().split("\n")
     paragraph, first = "", 0
     for n, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False)):
         if not line:
             continue
-        first, paragraph = first if paragraph else before + n + 1, f"{paragraph} {line}".strip()
+        first, paragraph = first if paragraph else n + 1, f"{paragraph} {line}".strip()
         had_room = len(line) + len(following.split(" ")[0]) < width
         stops = bool(_ENDED.search(line)) or books.is_heading(paragraph)
         if not following or width > _WRAPPED or (stops and had_room and not spaced):
