@@ -31,6 +31,9 @@ def connect(url: str) -> redis.asyncio.Redis:
         url,
         max_connections=32,
         timeout=None,
+        # With one, redis-py writes through `wait_for`, which on 3.11 can lose a cancellation.
+        socket_timeout=None,
+        socket_connect_timeout=5,
         decode_responses=True,
         retry=Retry(ExponentialBackoff(cap=1), retries=-1),
     )

@@ -1,6 +1,7 @@
 """`nightquill run` from start to stop, with its private Redis and the shipped models."""
 
 import re
+import socket
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from bot.redis_server import PrivateServer, ping
 from engines.poem.check import check
 from engines.poem.order import han_runs
 from tests.support.bot_api import ME, TOKEN, Failure, until
-from tests.support.processes import Nightquill, nightquill
+from tests.support.processes import Nightquill, free_port, nightquill
 
 
 def test_a_whole_visit_survives_a_kill(api, tmp_path):
@@ -90,6 +91,15 @@ def test_it_does_not_live_on_deaf(api, tmp_path, failure, advice):
         assert bot.child.wait(60) == 1
     assert advice in bot.log.splitlines()[-1]
     assert "Traceback" not in bot.log and TOKEN not in bot.log
+
+
+@pytest.mark.parametrize("setting", ["metrics_port", "webhook_port"])
+def test_a_port_in_use_ends_the_bot_with_its_name(api, tmp_path, setting):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        settings = {"webhook_url": "http://127.0.0.1:1/hook", "webhook_port": free_port()}
+        with Nightquill.run(tmp_path, api, **settings | {setting: taken.getsockname()[1]}) as bot:
+            assert bot.child.wait(60) == 1
+    assert f"NIGHTQUILL_{setting.upper()}" in bot.log.splitlines()[-1]
 
 
 def test_a_wrong_token_gets_one_line(api, tmp_path):
