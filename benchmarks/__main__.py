@@ -3,5 +3,5 @@
 import subprocess
 import sys
 
-for name in ("decoding", "serving", "training", "terminal"):
+for name in ("decoding", "rounding", "serving", "training", "terminal"):
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

@@ -6,6 +6,8 @@ checked against the others' logits.
 
 import json
 import time
+import warnings
+from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,9 +18,8 @@ from engines.sampler import Sampler, log_softmax
 from engines.vocabulary import Vocabulary
 from trainers.recipe import Design
 
-SECONDS = 0.6
-ROUNDS = 3
-DRAFTS = 8  # the rows of one request: our 64 streams are eight requests, each with its own sampler
+SECONDS = 0.25
+ROUNDS = 9  # the contenders take turns, so that a noisy machine slows them alike
 
 
 def floats(checkpoint):
@@ -150,8 +151,8 @@ def rate_of_peer(step, ids):
         return finished.value / SECONDS
 
 
-def rate_of_ours(runtime, ids):
-    deadline, parts = time.perf_counter() + SECONDS, np.split(ids, max(1, len(ids) // DRAFTS))
+def rate_of_ours(runtime, requests, ids):
+    deadline, parts = time.perf_counter() + SECONDS, np.split(ids, min(requests, len(ids)))
     futures = [runtime.submit(stream(part, runtime.blank(len(part)), deadline)) for part in parts]
     return sum(future.result() for future in futures) / SECONDS
 
@@ -175,23 +176,19 @@ def measure(name):
         for peer, step in peers.items():
             divergence = (np.exp(ours) * (ours - log_softmax(step(ids, None)[0]))).sum(1).mean()
             assert divergence < 0.1, f"{peer} does not compute the same network"
-        rates = {peer: [] for peer in (*peers, "Nightquill")}
-        for _ in range(ROUNDS):
-            for peer, found in rates.items():
-                found.append(
-                    rate_of_peer(peers[peer], ids) if peer in peers else rate_of_ours(runtime, ids)
-                )
-        print(
-            json.dumps(
-                {"model": name, "streams": streams}
-                | {peer: round(np.median(found)) for peer, found in rates.items()}
-            )
-        )
+        ways = {peer: partial(rate_of_peer, step) for peer, step in peers.items()}
+        ways["Nightquill"] = partial(rate_of_ours, runtime, 1)
+        if streams > 1:
+            ways["Nightquill, as 8 requests"] = partial(rate_of_ours, runtime, 8)
+        rates = np.median([[way(ids) for way in ways.values()] for _ in range(ROUNDS)], axis=0)
+        figures = dict(zip(ways, map(round, rates), strict=True))
+        print(json.dumps({"model": name, "streams": streams} | figures), flush=True)
 
 
 if __name__ == "__main__":
     import tensorflow as tf
 
+    warnings.filterwarnings("ignore", "(?s).*deprecated")  # PyTorch's int8 is moving to torchao
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     with threadpool_limits(1):

@@ -26,7 +26,8 @@ def timed(home, *arguments):
                 "command": shown,
                 "seconds": round(time.monotonic() - started, 2),
                 "megabytes": usage.ru_maxrss // 1024,
-            }
+            },
+            ensure_ascii=False,
         ),
         flush=True,
     )

@@ -14,16 +14,8 @@ from engines.vocabulary import Vocabulary
 from trainers.recipe import Design
 from trainers.story.recipe import WINDOW
 
-STEPS = 6
-
-
-def rate(step, tokens):
-    for _ in range(2):
-        step()
-    started = time.perf_counter()
-    for _ in range(STEPS):
-        step()
-    return round(STEPS * tokens / (time.perf_counter() - started))
+STEPS = 3
+ROUNDS = 5  # the contenders take turns, so that a noisy machine slows them alike
 
 
 def ours(design, vocabulary, batch, dtype):
@@ -31,7 +23,7 @@ def ours(design, vocabulary, batch, dtype):
     from trainers.steps import Stepper
 
     stepper = Stepper(Network(replace(design, muon=False), vocabulary, dtype))
-    return rate(lambda: stepper.train(batch, 1e-3), batch["targets"].size)
+    return lambda: [stepper.train(batch, 1e-3) for _ in range(STEPS)]
 
 
 def stock_keras(design, vocabulary, batch, dtype):
@@ -55,11 +47,8 @@ def stock_keras(design, vocabulary, batch, dtype):
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
     )
     data = [np.concatenate([batch[name].swapaxes(0, 1)] * STEPS) for name in ("ids", "targets")]
-    for _ in range(2):  # the first pass compiles
-        started = time.perf_counter()
-        model.fit(*data, batch_size=len(batch["carried"]), verbose=0)
     keras.config.set_dtype_policy("float32")
-    return round(data[1].size / (time.perf_counter() - started))
+    return lambda: model.fit(*data, batch_size=len(batch["carried"]), verbose=0)
 
 
 def pytorch(design, vocabulary, batch, dtype):
@@ -98,7 +87,13 @@ def pytorch(design, vocabulary, batch, dtype):
         nn.utils.clip_grad_norm_(weights, 5)
         optimiser.step()
 
-    return rate(step, targets.numel())
+    return lambda: [step() for _ in range(STEPS)]
+
+
+def seconds(work):
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 if __name__ == "__main__":
@@ -113,8 +108,15 @@ if __name__ == "__main__":
     ids = np.random.default_rng(0).integers(3, vocabulary.outputs, shape, np.int32)
     batch = {"ids": ids, "targets": ids[..., 0], "carried": np.ones(shape[1], np.int32)}
     for dtype in dict.fromkeys(("float32", fastest_dtype())):
-        rates = {
+        ways = {
             way.__name__: way(design, vocabulary, batch, dtype)
             for way in (ours, stock_keras, pytorch)
         }
-        print(json.dumps({"training": dtype, **rates}), flush=True)
+        _, *times = (
+            [*map(seconds, ways.values())] for _ in range(1 + ROUNDS)
+        )  # the first compiles
+        rates = STEPS * batch["targets"].size / np.median(times, axis=0)
+        print(
+            json.dumps({"training": dtype} | dict(zip(ways, map(round, rates), strict=True))),
+            flush=True,
+        )
