@@ -66,6 +66,11 @@ class Memory:
     async def set_options(self, chat: int, **options: str | int) -> None:
         await self._redis.hset(keys.of_chat(chat, "options"), mapping=options)
 
+    async def daily(self, chat: int) -> float | None:
+        """Return when a chat's next poem is due, if it gets one."""
+        due: float | None = await self._redis.zscore(DAILY, chat)
+        return due
+
     async def set_daily(self, chat: int, due: float | None) -> None:
         await (self._redis.zadd(DAILY, {chat: due}) if due else self._redis.zrem(DAILY, chat))
 
@@ -94,7 +99,7 @@ class Memory:
         for name in await self._matching(keys.of_chat(old, "*")):
             await self._redis.copy(name, name.replace(keys.of_chat(old), keys.of_chat(new), 1))
             await self._redis.delete(name)
-        if due := await self._redis.zscore(DAILY, old):
+        if due := await self.daily(old):
             await self.set_daily(new, due)
             await self.set_daily(old, None)
 

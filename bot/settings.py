@@ -124,7 +124,7 @@ class Settings(BaseSettings):
             return Store(self.store_url or str(self.home), self.keep_versions)
         except ImportError as error:
             raise Refusal(
-                "NIGHTQUILL_STORE_URL needs a driver. For S3: pip install '.[s3]'"
+                "NIGHTQUILL_STORE_URL needs a driver. For S3, install the s3 extra."
             ) from error
         except ValueError as error:
             raise _wrong("store_url") from error

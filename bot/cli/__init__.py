@@ -32,6 +32,14 @@ app.add_typer(versions.models, name="models")
 app.add_typer(training.corpora, name="corpora")
 
 
+@app.command()
+def version() -> None:
+    """Print Nightquill's version."""
+    from importlib import metadata
+
+    print(metadata.version("nightquill"))
+
+
 def main() -> None:
     """Run a command. What the user can mend ends in one line, not a traceback."""
     os.umask(0o077)  # the data folder holds users' text
@@ -42,8 +50,11 @@ def main() -> None:
         cause: BaseException = failure
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
-        unreadable = isinstance(cause, UnicodeDecodeError)
-        print("The input is not UTF-8. Save it as UTF-8." if unreadable else cause, file=sys.stderr)
+        if isinstance(cause, UnicodeDecodeError):
+            cause = Refusal("The input is not UTF-8. Save it as UTF-8.")
+        elif isinstance(cause, OSError) and cause.filename:
+            cause = Refusal(f"{cause.filename}: {cause.strerror}.")
+        print(cause, file=sys.stderr)
     else:
         return
     sys.exit(1)

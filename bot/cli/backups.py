@@ -13,6 +13,7 @@ from engines.protocol import Refusal
 # Redis takes a snapshot under this name as the start of its append-only file.
 _SNAPSHOT = "redis/appendonly.aof"
 _FOLDERS = ("models", "corpora")
+_PARTS = {*_FOLDERS, "redis"}
 Archive = Annotated[Path, typer.Argument(help="A .zip file.")]
 
 
@@ -25,6 +26,8 @@ def backup(archive: Archive) -> None:
     chosen = settings.load()
     if archive.exists() or not archive.parent.is_dir():
         raise Refusal(f"Cannot make {archive}. Choose a new name, in a folder that exists.")
+    if not chosen.home.is_dir():
+        raise Refusal(f"There is no data folder at {chosen.home}. Check NIGHTQUILL_HOME.")
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         with zipfile.ZipFile(
             partial := Path(scratch, "partial"), "w", strict_timestamps=False
@@ -40,7 +43,7 @@ def backup(archive: Archive) -> None:
                     finally:
                         dump.unlink()  # or it would outlive a /forget
         partial.rename(archive)
-    print(f"Saved {archive}.")
+    print(f"Saved {chosen.home} in {archive}.")
     for name in ("redis_url", "store_url"):
         if getattr(chosen, name):
             print(
@@ -52,12 +55,14 @@ def backup(archive: Archive) -> None:
 def restore(archive: Archive) -> None:
     """Unpack a backup into a new data folder."""
     home = settings.load().home
-    if any((home / name).exists() for name in (*_FOLDERS, "redis")):
+    if any(any((home / name).glob("*")) for name in _PARTS):
         raise Refusal(f"{home} holds data. Move it away, or set NIGHTQUILL_HOME to a new folder.")
     home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home) as scratch:
         try:
             with zipfile.ZipFile(archive) as packed:
+                if not {name.partition("/")[0] for name in packed.namelist()} <= _PARTS:
+                    raise Refusal(f"{archive} was not made by nightquill backup.")
                 packed.extractall(scratch)
         except zipfile.BadZipFile as error:
             raise Refusal(f"{archive} is not a whole backup ({error}).") from error

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+from checkpoints.store import Store
 from engines import registry
+from engines.protocol import Refusal
 
 
 def _known(name: str) -> str:
@@ -22,3 +24,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a li
 
 def emit(record: Mapping[str, Any], words: str, as_json: bool) -> None:
     print(json.dumps(record, ensure_ascii=False) if as_json else words, flush=True)
+
+
+def check_version(store: Store, engine: str, version: str) -> None:
+    if version not in (known := store.versions(engine)):
+        raise Refusal(f"{engine} has no version {version}. It has: {', '.join(known)}.")

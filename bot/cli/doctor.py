@@ -6,6 +6,8 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
 from difflib import get_close_matches
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import typer
@@ -30,6 +32,11 @@ def _settings(chosen: Settings) -> Iterator[Finding]:
                 FAULT,
                 f"{name} is no setting. Did you mean {get_close_matches(name, known, 1, 0)[0]}?",
             )
+    if chosen.corpus_mirror and not chosen.corpus_mirror.is_dir():
+        yield (
+            FAULT,
+            f"There is no {chosen.corpus_mirror}. Mend NIGHTQUILL_CORPUS_MIRROR, or unset it.",
+        )
     if chosen.admins:
         yield OK, f"{len(chosen.admins)} operator(s)"
     else:
@@ -65,6 +72,9 @@ def _redis(chosen: Settings) -> Iterator[Finding]:
     from bot.jobs import Jobs
 
     with ExitStack() as stack:
+        if not (chosen.home / "redis").exists():  # a new folder stays empty, for a restore
+            scratch = Path(stack.enter_context(TemporaryDirectory()))
+            chosen = chosen.model_copy(update={"home": scratch})
         url, private = stack.enter_context(redis_server.running(chosen))
         jobs = Jobs(url)
         info: dict[str, Any] = stack.enter_context(jobs.redis).info()

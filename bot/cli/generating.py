@@ -40,7 +40,7 @@ def generate(
     models, command = Models(settings.load().store()), registry.ENGINES[engine].command
     chosen = dict(registry.setting(*pair.partition("=")[::2]) for pair in setting or ())
     text, seed = " ".join(words or ()), secrets.randbits(31) if seed is None else seed
-    texts = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig") if text == "-" else [text]
+    texts = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace") if text == "-" else [text]
     waiting: deque[tuple[Request, Future[Reply]]] = deque()
     refused = False
 
@@ -49,6 +49,8 @@ def generate(
         request, future = waiting.popleft()
         record = {"version": models.get(engine).version, "seed": request.seed}
         try:
+            if "\ufffd" in request.text:
+                raise Refusal(f"“{request.text[:40]}” is not UTF-8. Save the input as UTF-8.")
             reply = future.result()
             if reply.handoff:
                 other = models.get(registry.owner(reply.handoff[0]) or engine)

@@ -9,7 +9,7 @@ import typer
 
 from bot import corpora as files
 from bot import settings, worker
-from bot.cli.common import AsJson, EngineName, emit
+from bot.cli.common import AsJson, EngineName, check_version, emit
 from engines import registry
 from engines.protocol import Refusal
 
@@ -113,10 +113,10 @@ def evaluate(
     from trainers.gathering import read_file, recipe_for
 
     chosen = settings.load()
-    recipe, checkpoint = (
-        recipe_for(engine, worker.library(chosen)),
-        chosen.store().load(engine, version),
-    )
+    if version:
+        check_version(chosen.store(), engine, version)
+    checkpoint = chosen.store().load(engine, version)
+    recipe = recipe_for(engine, worker.library(chosen))
     items, contents = ([], _read(file)) if file else (recipe.base().test, {})
     for name, content in contents.items():
         found, note = read_file(recipe, name, content)

@@ -3,9 +3,8 @@
 import typer
 
 from bot import corpora, settings
-from bot.cli.common import AsJson, EngineName, emit
+from bot.cli.common import AsJson, EngineName, check_version, emit
 from engines import registry
-from engines.protocol import Refusal
 
 models = typer.Typer(help="List the versions of each model, or choose the live one.")
 
@@ -41,8 +40,7 @@ def listing(context: typer.Context, as_json: AsJson = False) -> None:
 def promote(engine: EngineName, version: str) -> None:
     """Make a version live, whatever the gate said."""
     store = settings.load().store()
-    if version not in (known := store.versions(engine)):
-        raise Refusal(f"{engine} has no version {version}. It has: {', '.join(known)}.")
+    check_version(store, engine, version)
     store.promote(engine, version)
     print(f"{engine} {version} is live.")
 

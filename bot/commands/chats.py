@@ -68,6 +68,8 @@ async def daily(context: Context, message: Message) -> Answer:
     if message.text.lower() == "off":
         await memory.set_daily(chat, None)
         return Answer(Note("No more daily poems here."))
+    if not message.text and await memory.daily(chat):
+        return _promise(await memory.options(chat))
     found = re.fullmatch(r"([01]?\d|2[0-3])[:：.]([0-5]\d)(?:\s+(.+))?", message.text)
     if not found:
         raise Refusal("Give a time and your zone, as in /daily 08:00 Asia/Shanghai, or /daily off.")
@@ -76,10 +78,14 @@ async def daily(context: Context, message: Message) -> Answer:
     due = next_daily(options, time.time())
     await memory.set_options(chat, **options, language=message.language, thread=message.thread or 0)
     await memory.set_daily(chat, due)
+    return _promise(options)
+
+
+def _promise(options: Mapping[str, str]) -> Answer:
     return Answer(
         Note(
             "A poem will come every day at {time} ({zone}). Stop it with /daily off.",
             time=options["daily"],
-            zone=zone,
+            zone=options["zone"],
         )
     )

@@ -44,6 +44,8 @@ class StoryEngine(Engine):
             text, asked, cast, own = (
                 request.state[key] for key in ("text", "asked", "cast", "own")
             )
+            if text.endswith('"'):
+                text += "\n"  # or this message might begin with "said the fox"
         sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings), 24, 0.97)
         teller = self._teller(sampler, cast, [*own, *(f"{word}'s" for word in own)], request.effort)
         closing = request.command == "end"

@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import pytest
 
@@ -87,7 +88,7 @@ def test_models_and_a_damaged_one(api, tmp_path):
     assert [
         (r["engine"], r["live"]) for r in records(nightquill(tmp_path, "models", "--json"))
     ] == [("story", True), ("poem", True), ("chat", True)]
-    healthy = nightquill(tmp_path, "doctor", token=TOKEN, api_url=api.url)
+    healthy = nightquill(tmp_path, "doctor", token=TOKEN, api_url=api.url, corpus_mirror=tmp_path)
     assert (
         healthy.returncode == 0
         and "@QuillBot" in healthy.stdout
@@ -101,6 +102,7 @@ def test_models_and_a_damaged_one(api, tmp_path):
         "Did you mean NIGHTQUILL_ADMINS",
         "Copy the current token",
         "models rollback poem",
+        "Mend NIGHTQUILL_CORPUS_MIRROR",
     ):
         assert advice in ill.stdout and ill.returncode == 1
     assert records(nightquill(tmp_path, "generate", "poem", "--json"))[0]["version"] == "starter"
@@ -119,6 +121,10 @@ def test_backup_and_restore(tmp_path):
     assert "holds data" in nightquill(old, "restore", archive).stderr
     (tmp_path / "cut.zip").write_bytes(archive.read_bytes()[:200])
     assert "not a whole backup" in nightquill(new, "restore", tmp_path / "cut.zip").stderr
+    with zipfile.ZipFile(other := tmp_path / "other.zip", "w") as packed:
+        packed.writestr("notes.txt", "")
+    assert "not made by" in nightquill(new, "restore", other).stderr
+    nightquill(new, "doctor")
     assert nightquill(new, "restore", archive).returncode == 0
     said = nightquill(new, "console", stdin="/prime\nsecret word\n/corpora\n").stdout
     assert "Zinnia" in said and "plum" in said and "taught.jsonl" in said

@@ -319,6 +319,7 @@ def test_a_daily_poem_comes_once_and_is_due_again_tomorrow(api, redis, user):
     redis.zadd(DAILY, {user: due - 3 * 86400})
     assert api.post(user, 1).text.startswith("《")
     until(lambda: redis.zscore(DAILY, user) == due)
+    assert "08:05 (Tokyo)" in api.ask(user, "/daily").text
     assert "No more" in api.ask(user, "/daily off").text and redis.zscore(DAILY, user) is None
 
 

@@ -82,6 +82,18 @@ def test_the_hero_stays_and_the_tale_goes_on_to_an_end(ask):
             ask("more", state=state)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_an_instalment_after_a_speech_begins_a_sentence(ask, seed):
+    state = {
+        "text": 'A fox met a wolf. "Who are you?"',
+        "asked": "",
+        "cast": ["fox"],
+        "own": {},
+        "ended": False,
+    }
+    assert re.match(r'"?[A-Z]', ask("more", seed=seed, state=state, effort=0.1).text)
+
+
 def test_untidy_typing_gives_the_same_tale(ask):
     assert (
         ask("story", "  “Ｇo，”   said the king’s son ").text
