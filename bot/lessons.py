@@ -34,7 +34,8 @@ class Lessons:
 
     def __init__(self, redis: Redis) -> None:
         self._redis: Any = redis
-        self._matchers: dict[int | None, tuple[str, Matcher]] = {}
+        # Tasks, so that requests which come while a matcher is being built share it.
+        self._matchers: dict[int | None, tuple[str, asyncio.Task[Matcher]]] = {}
 
     async def count(self, chat: int | None) -> int:
         return int(await self._redis.hlen(_key(chat)))
@@ -52,6 +53,9 @@ class Lessons:
         stored = json.loads(f"[{','.join(await self._redis.hvals(_key(chat)))}]")
         return [(question, answer) for _, question, answer in sorted(stored)]
 
+    async def _matcher(self, chat: int | None) -> Matcher:
+        return await asyncio.to_thread(Matcher, await self.pairs(chat))
+
     async def answer(self, chat: int, message: str) -> str:
         """Return the taught answer to a message, if any. On a tie, the group's own wins."""
         scopes, best = (chat, None), (0.0, "")
@@ -59,11 +63,11 @@ class Lessons:
         for scope, revision in zip(scopes, revisions, strict=True):
             if not revision:
                 continue
-            known, matcher = self._matchers.pop(scope, ("", None))
-            if matcher is None or known != revision:
-                matcher = await asyncio.to_thread(Matcher, await self.pairs(scope))
-            self._matchers[scope] = (revision, matcher)
+            known, building = self._matchers.pop(scope, ("", None))
+            if building is None or known != revision:
+                building = asyncio.create_task(self._matcher(scope))
+            self._matchers[scope] = (revision, building)
             if len(self._matchers) > _CACHED:
                 del self._matchers[next(iter(self._matchers))]
-            best = max(best, matcher.match(message), key=lambda found: found[0])
+            best = max(best, (await building).match(message), key=lambda found: found[0])
         return best[1]
