@@ -1,23 +1,13 @@
 """The commands that use Redis: the bot, the console and the worker."""
 
 import asyncio
-import ctypes
 import os
-import platform
 import sys
 from typing import Annotated
 
 import typer
 
-from bot import logs, settings
-
-_M_ARENA_MAX = -8
-
-
-def _share_one_heap() -> None:
-    """By default glibc gives each thread a heap, and what one frees the others cannot use."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+from bot import heap, logs, settings
 
 
 def run() -> None:
@@ -34,7 +24,7 @@ def run() -> None:
         return console()
     from bot.telegram import service
 
-    _share_one_heap()
+    heap.share()
     logs.configure(chosen.log_level)
     with redis_server.running(chosen) as (url, private):
         asyncio.run(service.serve(chosen, url, private))

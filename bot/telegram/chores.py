@@ -11,7 +11,7 @@ from typing import Any
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from bot import keys, reports
+from bot import heap, keys, reports
 from bot.commands.chats import next_daily
 from bot.commands.context import Context
 from bot.commands.operating import queue_training
@@ -47,6 +47,7 @@ class Chores:
             self.retrain: 2,
             self.report: 2,
             self.dailies: 5,
+            self.trim: 5,
             self.purge: 30,
         }
         for chore, seconds in chores.items():
@@ -148,6 +149,9 @@ class Chores:
                 name = sha256(f"{chat} {due}".encode()).hexdigest()[:24]
                 await self._inbox.put(Parcel(f"daily:{name}", "request", message))
             await memory.set_daily(chat, next_daily(options, time.time()) if subscribed else None)
+
+    async def trim(self) -> None:
+        heap.trim()
 
     async def purge(self) -> None:
         await self._context.memory.purge(time.time())

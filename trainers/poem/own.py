@@ -4,7 +4,7 @@ import unicodedata
 
 from engines.poem.metre import form_of
 from engines.poem.order import han_runs
-from engines.script import as_traditional
+from engines.script import as_traditional, has_han
 from trainers.poem.corpus import Poem, subject
 from trainers.reading import Reading
 
@@ -14,8 +14,8 @@ _SHAPE = "not a poem of 4, 8 or more lines of 5 or 7 characters"
 def read(text: str) -> Reading[Poem]:
     reading: Reading[Poem] = Reading()
     text = unicodedata.normalize("NFKC", text)
-    rows = [(n, han_runs(row), row) for n, row in enumerate(text.splitlines(), 1)]
-    punctuated = text.count("。") >= sum(bool(runs) for _, runs, _ in rows) / 2
+    rows = text.splitlines()
+    punctuated = text.count("。") >= sum(map(has_han, rows)) / 2
     title, lines, numbers = "", list[str](), list[int]()
 
     def close() -> None:
@@ -38,7 +38,8 @@ def read(text: str) -> Reading[Poem]:
         lines.clear()
         numbers.clear()
 
-    for number, runs, row in rows:
+    for number, row in enumerate(rows, 1):
+        runs = han_runs(row)
         if not row.strip():
             if len(lines) >= 4:
                 close()
