@@ -14,8 +14,8 @@ from engines.vocabulary import Vocabulary
 from trainers.recipe import Design
 from trainers.story.recipe import WINDOW
 
-STEPS = 3
-ROUNDS = 5  # the contenders take turns, so that a noisy machine slows them alike
+STEPS = 6
+ROUNDS = 3  # the contenders take turns, so that a noisy machine slows them alike
 
 
 def ours(design, vocabulary, batch, dtype):
