@@ -1,10 +1,12 @@
 """Training tokens a second on the story network: our step against stock Keras and PyTorch.
 
-All three use Adam with clipping, the same batches and every core.
+All three use Adam with clipping, the same batches and every core. Each has a process of its own,
+since beside the others stock Keras runs at half its speed.
 """
 
 import json
 import time
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +17,7 @@ from trainers.recipe import Design
 from trainers.story.recipe import WINDOW
 
 STEPS = 6
-ROUNDS = 3  # the contenders take turns, so that a noisy machine slows them alike
+ROUNDS = 4  # the first compiles, and the best counts
 
 
 def ours(design, vocabulary, batch, dtype):
@@ -47,7 +49,6 @@ def stock_keras(design, vocabulary, batch, dtype):
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
     )
     data = [np.concatenate([batch[name].swapaxes(0, 1)] * STEPS) for name in ("ids", "targets")]
-    keras.config.set_dtype_policy("float32")
     return lambda: model.fit(*data, batch_size=len(batch["carried"]), verbose=0)
 
 
@@ -96,9 +97,7 @@ def seconds(work):
     return time.perf_counter() - started
 
 
-if __name__ == "__main__":
-    from trainers.steps import fastest_dtype
-
+def rate(way, dtype):
     starter = Store("memory://none").load("story", STARTER)
     design, vocabulary = (
         Design(**starter.facts["design"]),
@@ -107,16 +106,15 @@ if __name__ == "__main__":
     shape = (WINDOW, design.tokens // WINDOW, sum(design.groups))
     ids = np.random.default_rng(0).integers(3, vocabulary.outputs, shape, np.int32)
     batch = {"ids": ids, "targets": ids[..., 0], "carried": np.ones(shape[1], np.int32)}
-    for dtype in dict.fromkeys(("float32", fastest_dtype())):
-        ways = {
-            way.__name__: way(design, vocabulary, batch, dtype)
-            for way in (ours, stock_keras, pytorch)
-        }
-        _, *times = (
-            [*map(seconds, ways.values())] for _ in range(1 + ROUNDS)
-        )  # the first compiles
-        rates = STEPS * batch["targets"].size / np.median(times, axis=0)
-        print(
-            json.dumps({"training": dtype} | dict(zip(ways, map(round, rates), strict=True))),
-            flush=True,
-        )
+    work = way(design, vocabulary, batch, dtype)
+    return round(STEPS * batch["targets"].size / min(seconds(work) for _ in range(ROUNDS)))
+
+
+if __name__ == "__main__":
+    from trainers.steps import fastest_dtype
+
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for dtype in dict.fromkeys(("float32", fastest_dtype())):
+            ways = (ours, stock_keras, pytorch)
+            rates = {way.__name__: pool.submit(rate, way, dtype).result() for way in ways}
+            print(json.dumps({"training": dtype} | rates), flush=True)
