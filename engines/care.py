@@ -10,6 +10,7 @@ _SELF_HARM = re.compile(
         (
             r"suicid|self.?harm|overdos|\bslit(ting)? my|(\bto|gonna|will|should|'ll) jump off",
             r"\bjump(ing)? (in front of|off .{0,15}(bridge|roof|building|cliff|balcony|tower))",
+            r"\b(i|about|of) jump(ing)? off",
             r"\b(kill|hurt|harm|cut|hang|shoot|drown|poison|stab|off)(t?ing|ed)? my ?self"
             r"(?! (shaving|cooking|chopping|by accident))",
             r"\b(end|take|ending|taking) (it all|my (own )?life)|\bi welcome death",
@@ -26,7 +27,7 @@ _SELF_HARM = re.compile(
             "死.{0,6}解脱|希望(自己|我)死|没有活下去",
             "自杀|自残|自尽|轻生|寻死|割腕|上吊|跳楼(?!价|机)|跳河|跳海|卧轨|服毒|[喝吃吞].{0,2}(农药|毒药)",
             "不想(继续|再)?活|活不下去|活够了|不如死|死了(算了|就解脱)|我死了|早死早|以死|一了百了",
-            "(想|要|我.?该|去)死(?![你您她他我人磕])|(结束|了结|放弃)(我|自己)?的?生命",
+            "(想|要|该(?!死的)|去)死(?![你您她他我人磕])|(结束|了结|放弃)(我|自己)?的?生命",
             "(伤害|杀|了结|弄|捅|勒|淹)[了死]?我?自己|活着.{0,4}(没|没有|有什么)(意思|意义)",
             "人生.{0,6}(没.{0,5}留恋|意思[也都]没)|失去.{0,2}活下去|离开(这个)?(世界|人世)",
             "суицид|самоубийств|покончить с собой|убить себя|не хочу жить|хочу умереть",
