@@ -101,9 +101,8 @@ class LSTM(keras.layers.Layer):  # type: ignore[misc]
         dtype = self.compute_dtype
         hidden, cell = ops.split(state, 2, axis=-1)
         fed = dot(x, self.feed, dtype)
-        bias = self.bias + np.repeat(
-            np.array([0, 1, 0, 0], np.float32), cell.shape[-1]
-        )  # keep, at first
+        # The keep gate starts out open.
+        bias = self.bias + np.repeat(np.array([0, 1, 0, 0], np.float32), cell.shape[-1])
         if len(x.shape) == 2:
             hidden, cell = _advance(_wide(fed, bias, dot(hidden, self.loop, dtype)), cell)
             y = hidden

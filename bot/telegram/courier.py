@@ -41,7 +41,9 @@ class Courier:
             renewing = tasks.create_task(self._renew())
             while True:
                 self._inbox.stirred.clear()
-                for claim in await self._inbox.claim(THINKING - self._thinking):
+                room = THINKING - self._thinking
+                claims = await self._inbox.claim(room) if room > 0 else []
+                for claim in claims:
                     self._thinking += 1
                     self._held[claim.lane, claim.holder] = claim
                     tasks.create_task(self._handle(claim))

@@ -58,6 +58,7 @@ class Writer:
         self._model, self._plans, self._sampler = model, plans, sampler
         self._form = plans[0].form
         alphabet = model.alphabet
+        self._corpus = Known(model.tables, "lines")
         self._themed = bool(theme.title)
         self._bias = (
             IMAGERY * alphabet.mask(theme.imagery) - RARITY * alphabet.log_frequency
@@ -167,7 +168,7 @@ class Writer:
         users = all(
             place in self._plans[n].given for place in range(len(text) - form.width, len(text))
         )
-        if not users and simplified(newest) in Known(tables, "lines"):
+        if not users and simplified(newest) in self._corpus:
             return -np.inf
         words = (newest[at : at + 2] for at in range(form.width - 1))
         uses = [tables["words"].get(word, 0) for word in words if word not in self._plans[n].placed]
