@@ -102,7 +102,8 @@ class Run:
         loss = self._stepper.train(batch, rate * progress.rate)
         progress.steps += 1
         progress.tokens += int(np.count_nonzero(batch["targets"]))
-        progress.seconds += time.monotonic() - started
+        if progress.steps > 1:  # the first one compiles, which could use up a short budget
+            progress.seconds += time.monotonic() - started
         self._watch(progress)
         return self._finite(loss)
 
