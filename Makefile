@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: install redis run test lint bench soak
+.PHONY: install redis run test lint starters bench soak
 
 install: .venv/installed redis
 
@@ -31,6 +31,10 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# To build only some: make starters MODELS='story chat'
+starters: install
+	$(BIN)/python -m trainers.starters $(MODELS)
 
 bench: install
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[bench]'

@@ -13,10 +13,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from checkpoints.store import STARTER, Store
-from engines.runtime import Runtime, Step
-from engines.sampler import Sampler, log_softmax
-from engines.vocabulary import Vocabulary
-from trainers.recipe import Design
+from engines.runtime.batching import Runtime, Step
+from engines.runtime.sampler import Sampler, log_softmax
+from engines.runtime.vocabulary import Vocabulary
+from trainers.model.config import ModelConfig
 
 SECONDS = 0.25
 ROUNDS = 9  # the contenders take turns, so that a noisy machine slows them alike
@@ -33,9 +33,9 @@ def floats(checkpoint):
 
 def by_hand(checkpoint, xp, array, linear, sigmoid):
     """Write the step out for an array library, with each LSTM's two products made one."""
-    weights, design = floats(checkpoint), checkpoint.facts["design"]
+    weights, config = floats(checkpoint), checkpoint.facts["design"]
     weights["embedding"][0] = 0
-    groups, units = design["groups"], design["units"]
+    groups, units = config["groups"], config["units"]
     pool = np.repeat(np.diag(np.array(groups) ** -0.5), groups, axis=1).astype(np.float32)
     table, pool, gain, prior = map(
         array, (weights["embedding"], pool, weights["gain"], weights["prior"])
@@ -47,7 +47,7 @@ def by_hand(checkpoint, xp, array, linear, sigmoid):
             array(weights[f"lstm{n}_bias"] + np.repeat(np.float32([0, 1, 0, 0]), units)),
             linear(4 * weights[f"lstm{n}_out"]),
         )
-        for n in range(design["layers"])
+        for n in range(config["layers"])
     ]
 
     def normalise(x):
@@ -97,11 +97,11 @@ def with_tensorflow(checkpoint):
     import tensorflow as tf
     from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-    from trainers.network import Network
-    from trainers.weights import restore
+    from trainers.model.network import Network
+    from trainers.model.weights import restore
 
     network = Network(
-        Design(**checkpoint.facts["design"]), Vocabulary(**checkpoint.tables["vocabulary"])
+        ModelConfig(**checkpoint.facts["design"]), Vocabulary(**checkpoint.tables["vocabulary"])
     )
     restore(network, checkpoint)
     specs = [

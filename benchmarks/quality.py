@@ -12,18 +12,19 @@ from random import Random
 
 import numpy as np
 
-from bot import settings, worker
+from bot import settings
+from bot.training import worker
 from checkpoints.store import STARTER
 from engines import registry
-from engines.chat.words import language
+from engines.chat.tokenizer import language
 from engines.poem.check import check
 from engines.poem.metre import FORMS
-from engines.poem.order import han_runs
+from engines.poem.request import han_runs
 from engines.protocol import Request
 from engines.script import gist, simplified
 from engines.story.text import WORD, tidy
+from trainers.dataset import recipe_for
 from trainers.evaluation import losses
-from trainers.gathering import recipe_for
 from trainers.poem.corpus import every_line
 
 INPUTS = Path(__file__).with_name("inputs")
@@ -87,7 +88,7 @@ def poem(engine, recipe, checkpoint):
     )
     verses, corpus = (
         [han_runs(reply.details["traditional"]) for reply in poems],
-        every_line(recipe.library),
+        every_line(recipe.cache),
     )
     counts = Counter(line for verse in verses for line in set(verse))
     common = [
@@ -212,7 +213,7 @@ if __name__ == "__main__":
         json.dumps(
             measure(
                 registry.ENGINES[name].load(starter),
-                recipe_for(name, worker.library(chosen)),
+                recipe_for(name, worker.cache(chosen)),
                 starter,
             )
         )

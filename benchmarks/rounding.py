@@ -11,20 +11,21 @@ import sys
 
 from safetensors import safe_open
 
-from bot import settings, worker
+from bot import settings
+from bot.training import worker
 from checkpoints.store import STARTER
 from engines import registry
-from trainers import weights
+from trainers.dataset import recipe_for
 from trainers.evaluation import losses
-from trainers.gathering import recipe_for
-from trainers.recipe import Design
-from trainers.steps import Stepper
+from trainers.model import weights
+from trainers.model.config import ModelConfig
+from trainers.model.steps import Stepper
 
 
 def measure(name, chosen, progress):
-    recipe, starter = recipe_for(name, worker.library(chosen)), chosen.store().load(name, STARTER)
+    recipe, starter = recipe_for(name, worker.cache(chosen)), chosen.store().load(name, STARTER)
     engine = registry.ENGINES[name].load(starter)
-    network = recipe.network(Design(**starter.facts["design"]), engine.vocabulary)
+    network = recipe.network(ModelConfig(**starter.facts["design"]), engine.vocabulary)
     weights.restore(network, starter)
     if progress:
         with safe_open(progress, "numpy") as saved:

@@ -15,8 +15,9 @@ import numpy as np
 import redis
 
 from benchmarks.quality import lines
-from bot import keys, settings
-from bot.redis_server import PrivateServer
+from bot import settings
+from bot.state import keys
+from bot.state.redis_server import PrivateServer
 from tests.support.bot_api import BotApi, until
 from tests.support.processes import Nightquill
 

@@ -14,7 +14,7 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from bot import keys
+from bot.state import keys
 from tests.support.bot_api import BotApi, Failure, until
 from tests.support.processes import Nightquill, RedisServer
 

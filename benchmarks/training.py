@@ -12,37 +12,37 @@ from dataclasses import replace
 import numpy as np
 
 from checkpoints.store import STARTER, Store
-from engines.vocabulary import Vocabulary
-from trainers.recipe import Design
+from engines.runtime.vocabulary import Vocabulary
+from trainers.model.config import ModelConfig
 from trainers.story.recipe import WINDOW
 
 STEPS = 6
 ROUNDS = 4  # the first compiles, and the best counts
 
 
-def ours(design, vocabulary, batch, dtype):
-    from trainers.network import Network
-    from trainers.steps import Stepper
+def ours(config, vocabulary, batch, dtype):
+    from trainers.model.network import Network
+    from trainers.model.steps import Stepper
 
-    stepper = Stepper(Network(replace(design, muon=False), vocabulary, dtype))
+    stepper = Stepper(Network(replace(config, muon=False), vocabulary, dtype))
     return lambda: [stepper.train(batch, 1e-3) for _ in range(STEPS)]
 
 
-def stock_keras(design, vocabulary, batch, dtype):
+def stock_keras(config, vocabulary, batch, dtype):
     import keras
     from keras import layers, ops
 
     keras.config.set_dtype_policy(dtype)
     ids = keras.Input(batch["ids"].shape[::2], dtype="int32")
     parts = ops.split(
-        layers.Embedding(len(vocabulary.symbols), design.width)(ids),
-        np.cumsum(design.groups[:-1]).tolist(),
+        layers.Embedding(len(vocabulary.symbols), config.width)(ids),
+        np.cumsum(config.groups[:-1]).tolist(),
         2,
     )
-    x = layers.Dense(design.width)(ops.concatenate([ops.sum(part, 2) for part in parts], -1))
-    for _ in range(design.layers):
-        y = layers.LSTM(design.units, return_sequences=True)(layers.RMSNormalization()(x))
-        x = x + layers.Dropout(design.dropout)(layers.Dense(design.width)(y))
+    x = layers.Dense(config.width)(ops.concatenate([ops.sum(part, 2) for part in parts], -1))
+    for _ in range(config.layers):
+        y = layers.LSTM(config.units, return_sequences=True)(layers.RMSNormalization()(x))
+        x = x + layers.Dropout(config.dropout)(layers.Dense(config.width)(y))
     model = keras.Model(ids, layers.Dense(vocabulary.outputs)(layers.RMSNormalization()(x)))
     model.compile(
         keras.optimizers.Adam(global_clipnorm=5),
@@ -52,21 +52,21 @@ def stock_keras(design, vocabulary, batch, dtype):
     return lambda: model.fit(*data, batch_size=len(batch["carried"]), verbose=0)
 
 
-def pytorch(design, vocabulary, batch, dtype):
+def pytorch(config, vocabulary, batch, dtype):
     import torch
     from torch import nn
 
     width, ids, targets = (
-        design.width,
+        config.width,
         torch.from_numpy(batch["ids"]),
         torch.from_numpy(batch["targets"]).long(),
     )
     table, mix = (
         nn.Embedding(len(vocabulary.symbols), width),
-        nn.Linear(len(design.groups) * width, width),
+        nn.Linear(len(config.groups) * width, width),
     )
     stack = [
-        (nn.LSTM(width, design.units), nn.Linear(design.units, width)) for _ in range(design.layers)
+        (nn.LSTM(width, config.units), nn.Linear(config.units, width)) for _ in range(config.layers)
     ]
     weights = list(
         nn.ModuleList([table, mix, *(part for pair in stack for part in pair)]).parameters()
@@ -76,11 +76,11 @@ def pytorch(design, vocabulary, batch, dtype):
     def step():
         with torch.autocast("cpu", enabled=dtype != "float32"):
             x = mix(
-                torch.cat([part.sum(2) for part in table(ids).split(list(design.groups), 2)], -1)
+                torch.cat([part.sum(2) for part in table(ids).split(list(config.groups), 2)], -1)
             )
             for lstm, out in stack:
                 x = x + nn.functional.dropout(
-                    out(lstm(torch.rms_norm(x, [width]))[0]), design.dropout
+                    out(lstm(torch.rms_norm(x, [width]))[0]), config.dropout
                 )
             logits = torch.rms_norm(x, [width]) @ table.weight[: vocabulary.outputs].T
         optimiser.zero_grad()
@@ -99,19 +99,19 @@ def seconds(work):
 
 def rate(way, dtype):
     starter = Store("memory://none").load("story", STARTER)
-    design, vocabulary = (
-        Design(**starter.facts["design"]),
+    config, vocabulary = (
+        ModelConfig(**starter.facts["design"]),
         Vocabulary(**starter.tables["vocabulary"]),
     )
-    shape = (WINDOW, design.tokens // WINDOW, sum(design.groups))
+    shape = (WINDOW, config.tokens // WINDOW, sum(config.groups))
     ids = np.random.default_rng(0).integers(3, vocabulary.outputs, shape, np.int32)
     batch = {"ids": ids, "targets": ids[..., 0], "carried": np.ones(shape[1], np.int32)}
-    work = way(design, vocabulary, batch, dtype)
+    work = way(config, vocabulary, batch, dtype)
     return round(STEPS * batch["targets"].size / min(seconds(work) for _ in range(ROUNDS)))
 
 
 if __name__ == "__main__":
-    from trainers.steps import fastest_dtype
+    from trainers.model.steps import fastest_dtype
 
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
         for dtype in dict.fromkeys(("float32", fastest_dtype())):

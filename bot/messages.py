@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from engines.protocol import Note
+from engines.protocol import LazyText
 
-Words = Note | str  # a Note is translated; a str is shown as it is
-Button = tuple[Words, str]  # a label, and the command line that it stands for
+Text = LazyText | str  # a LazyText is translated; a str is shown as it is
+Button = tuple[Text, str]  # a label, and the command line that it stands for
 _COMMAND = re.compile(r"[/／]([A-Za-z0-9_]+)(?:@(\w+))?(?:\s+|(?![!-~]))(.*)", re.S | re.A)
 
 
@@ -36,11 +36,13 @@ class Message:
 
 @dataclass(frozen=True)
 class Answer:
-    text: Words = ""
-    title: Words = ""
-    notes: tuple[Words, ...] = ()
+    text: Text = ""
+    title: Text = ""
+    notes: tuple[Text, ...] = ()
     buttons: list[list[Button]] = field(default_factory=list)
     picture: bytes | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)  # extra keys for `generate --json`
+    failed: bool = False  # its text says why the request could not be met
     # The engine that wrote this, and its new state. The state is stored only once the answer has
     # been delivered, so that after a crash `/more` skips no instalment.
     engine: str = ""

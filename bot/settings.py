@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_v
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from checkpoints.store import Store
-from engines.protocol import Refusal
+from engines.protocol import UserError
 
 
 def _commas(value: Any) -> Any:
@@ -22,7 +22,7 @@ def _commas(value: Any) -> Any:
 
 
 Ids = Annotated[frozenset[int], NoDecode, BeforeValidator(_commas)]
-Words = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_commas)]
+WordList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_commas)]
 _WEB = r"^https?://[^\s/]+\S*$"
 
 
@@ -81,7 +81,7 @@ class Settings(BaseSettings):
         frozenset(),
         description="the numeric ids of the only users and groups to serve, with commas between",
     )
-    blocked_words: Words = Field((), description="words to refuse, with commas between")
+    blocked_words: WordList = Field((), description="words to refuse, with commas between")
     quota: int = Field(20, ge=1, description="how many requests one user may make in a minute")
     backlog: int = Field(5000, ge=1, description="how many requests may wait in all")
     metrics_port: int | None = Field(
@@ -123,15 +123,15 @@ class Settings(BaseSettings):
         try:
             return Store(self.store_url or str(self.home), self.keep_versions)
         except ImportError as error:
-            raise Refusal(
+            raise UserError(
                 "NIGHTQUILL_STORE_URL needs a driver. For S3, install the s3 extra."
             ) from error
         except ValueError as error:
             raise _wrong("store_url") from error
 
 
-def _wrong(name: str) -> Refusal:
-    return Refusal(
+def _wrong(name: str) -> UserError:
+    return UserError(
         f"NIGHTQUILL_{name.upper()} is wrong. Set it to {Settings.model_fields[name].description}."
     )
 
@@ -142,4 +142,4 @@ def load() -> Settings:
     except ValidationError as error:
         raise _wrong(str(error.errors()[0]["loc"][0])) from None
     except UnicodeError:
-        raise Refusal(".env is not in UTF-8. Save it again as UTF-8.") from None
+        raise UserError(".env is not in UTF-8. Save it again as UTF-8.") from None

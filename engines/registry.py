@@ -1,21 +1,20 @@
 """Every engine that the bot has. No other code names them."""
 
 import pkgutil
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from engines.protocol import Note, Refusal
+from engines.protocol import Engine, Intent, LazyText, UserError
 
 if TYPE_CHECKING:
     from checkpoints.format import Checkpoint
-    from engines.engine import Engine
 
 
 @dataclass(frozen=True)
 class Setting:
-    label: Note
+    label: LazyText
     default: str
-    choices: dict[str, Note]
+    choices: dict[str, LazyText]
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,8 @@ class Spec:
 
     engine: str
     recipe: str
-    commands: dict[str, Note]  # and what each does; the first is the engine's main one
+    commands: dict[str, LazyText]  # and what each does; the first is the engine's main one
+    intents: dict[Intent, str] = field(default_factory=dict)  # and the command that meets each
     primed: bool = False  # it takes a stored opening
     inline: bool = False  # it is offered in inline mode
     listens: bool = False  # it answers text that is no command
@@ -34,32 +34,36 @@ class Spec:
     def command(self) -> str:
         return next(iter(self.commands))
 
-    def load(self, checkpoint: "Checkpoint") -> "Engine":
+    def load(self, checkpoint: "Checkpoint") -> Engine:
         engine: Engine = pkgutil.resolve_name(self.engine)(checkpoint)
         return engine
 
 
 SETTINGS = {
     "length": Setting(
-        Note("Length of a tale"),
+        LazyText("Length of a tale"),
         "medium",
-        {"short": Note("short"), "medium": Note("medium"), "long": Note("long")},
+        {"short": LazyText("short"), "medium": LazyText("medium"), "long": LazyText("long")},
     ),
     "creativity": Setting(
-        Note("Creativity"),
+        LazyText("Creativity"),
         "medium",
         {
-            "none": Note("none"),
-            "low": Note("low"),
-            "medium": Note("medium"),
-            "high": Note("high"),
-            "wild": Note("wild"),
+            "none": LazyText("none"),
+            "low": LazyText("low"),
+            "medium": LazyText("medium"),
+            "high": LazyText("high"),
+            "wild": LazyText("wild"),
         },
     ),
     "script": Setting(
-        Note("Chinese script"),
+        LazyText("Chinese script"),
         "auto",
-        {"auto": Note("as I type"), "simplified": Note("简体"), "traditional": Note("繁體")},
+        {
+            "auto": LazyText("as I type"),
+            "simplified": LazyText("简体"),
+            "traditional": LazyText("繁體"),
+        },
     ),
 }
 
@@ -68,10 +72,11 @@ ENGINES = {
         "engines.story.engine:StoryEngine",
         "trainers.story.recipe:StoryRecipe",
         {
-            "story": Note("a fairy tale, from your opening or subject"),
-            "more": Note("go on with the tale"),
-            "end": Note("bring the tale to an end"),
+            "story": LazyText("a fairy tale, from your opening or subject"),
+            "more": LazyText("go on with the tale"),
+            "end": LazyText("bring the tale to an end"),
         },
+        {"tale": "story", "sequel": "more"},
         primed=True,
         inline=True,
     ),
@@ -79,10 +84,11 @@ ENGINES = {
         "engines.poem.engine:PoemEngine",
         "trainers.poem.recipe:PoemRecipe",
         {
-            "poem": Note("a Tang poem: /poem 七绝 秋, /poem moon, /poem 藏头 春夏秋冬"),
-            "card": Note("the last poem as a picture"),
-            "check": Note("mark the tones and rhymes of your own poem"),
+            "poem": LazyText("a Tang poem: /poem 七绝 秋, /poem moon, /poem 藏头 春夏秋冬"),
+            "card": LazyText("the last poem as a picture"),
+            "check": LazyText("mark the tones and rhymes of your own poem"),
         },
+        {"verse": "poem"},
         primed=True,
         inline=True,
         daily=True,
@@ -90,7 +96,7 @@ ENGINES = {
     "chat": Spec(
         "engines.chat.engine:ChatEngine",
         "trainers.chat.recipe:ChatRecipe",
-        {"chat": Note("talk with me, in Chinese or English")},
+        {"chat": LazyText("talk with me, in Chinese or English")},
         listens=True,
     ),
 }
@@ -98,20 +104,25 @@ ENGINES = {
 
 def spec(name: str) -> Spec:
     if name not in ENGINES:
-        raise Refusal("Name one of these: {engines}.", engines=", ".join(ENGINES))
+        raise UserError("Name one of these: {engines}.", engines=", ".join(ENGINES))
     return ENGINES[name]
 
 
 def setting(name: str, value: str) -> tuple[str, str]:
     if name not in SETTINGS or value not in SETTINGS[name].choices:
         forms = (f"{name} {'|'.join(found.choices)}" for name, found in SETTINGS.items())
-        raise Refusal("The settings are: {forms}.", forms="; ".join(forms))
+        raise UserError("The settings are: {forms}.", forms="; ".join(forms))
     return name, value
 
 
 def owner(command: str) -> str | None:
     """Return the name of the engine that has a command."""
     return next((name for name, found in ENGINES.items() if command in found.commands), None)
+
+
+def route(intent: Intent) -> str:
+    """Return the command that meets an intent."""
+    return next(found.intents[intent] for found in ENGINES.values() if intent in found.intents)
 
 
 def listener() -> str:

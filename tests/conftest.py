@@ -1,3 +1,4 @@
+import asyncio
 import os
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from checkpoints.store import STARTER, Store
 from engines import registry
-from engines.protocol import Request
+from engines.protocol import Request, complete
 from tests.support.bot_api import BotApi
 from tests.support.processes import RedisServer
 
@@ -37,9 +38,8 @@ def ask():
     """Put a command to the shipped model that has it."""
 
     def ask(command, text="", seed=0, **more):
-        return (
-            _starter(registry.owner(command)).submit(Request(command, text, seed, **more)).result()
-        )
+        engine = _starter(registry.owner(command))
+        return asyncio.run(complete(engine, Request(command, text, seed, **more)))
 
     return ask
 

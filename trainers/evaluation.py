@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from checkpoints.format import Checkpoint
-from engines.engine import Engine
-from engines.runtime import Decoding, Step
-from engines.sampler import log_softmax
-from engines.vocabulary import UNKNOWN
-from trainers.batches import Example
+from engines.runtime.batching import Decoding, Step
+from engines.runtime.engine import OnnxEngine
+from engines.runtime.sampler import log_softmax
+from engines.runtime.vocabulary import UNKNOWN
+from trainers.data.batches import Example
+from trainers.data.split import Item
 from trainers.recipe import Recipe
-from trainers.split import Item
 
 AT_ONCE = 64
 
@@ -37,7 +37,7 @@ class Score:
         }
 
 
-def _nats(engine: Engine, example: Example) -> Decoding[float]:
+def _nats(engine: OnnxEngine, example: Example) -> Decoding[float]:
     feed = yield from engine.begin(example.source)
     total = 0.0
     for row, target in zip(example.ids, example.targets, strict=True):
@@ -46,7 +46,7 @@ def _nats(engine: Engine, example: Example) -> Decoding[float]:
     return total
 
 
-def losses(engine: Engine, examples: Iterable[Example]) -> list[float]:
+def losses(engine: OnnxEngine, examples: Iterable[Example]) -> list[float]:
     """Return each example's negative log-probability, with no mask."""
     running: deque[Future[float]] = deque()
     done = []
@@ -57,7 +57,9 @@ def losses(engine: Engine, examples: Iterable[Example]) -> list[float]:
     return done + [future.result() for future in running]
 
 
-def score(recipe: Recipe[Item], checkpoint: Checkpoint, engine: Engine, items: list[Item]) -> Score:
+def score(
+    recipe: Recipe[Item], checkpoint: Checkpoint, engine: OnnxEngine, items: list[Item]
+) -> Score:
     encode = recipe.encoder(engine.vocabulary, checkpoint.tables)
     examples = [encode(item, None) for item in items]
     targets = np.concatenate([example.targets for example in examples])

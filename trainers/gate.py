@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from checkpoints.format import Checkpoint
 from engines import registry
 from engines.protocol import Request
+from engines.runtime.engine import OnnxEngine
+from trainers.data.split import Item
 from trainers.evaluation import score
-from trainers.recipe import Corpus, Recipe
-from trainers.split import Item
+from trainers.recipe import Corpus, Recipe, ServedCheck
 
 MARGIN = 0.03  # how much worse the old text may get, against the best that any forebear did
 GAIN = 0.001  # a smaller gain than this is noise
@@ -17,13 +18,14 @@ MOST = 1500  # items of each kind of validation text
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GateResult:
     promoted: bool
     reason: str
     before: dict[str, float]  # bits per character, on "old" text and on "new" if there is any
     after: dict[str, float]
     best_old: float
     samples: list[str]
+    served: dict[str, float]  # the recipe's scores of whole replies
 
 
 def validation(corpus: Corpus[Item]) -> dict[str, list[Item]]:
@@ -31,8 +33,9 @@ def validation(corpus: Corpus[Item]) -> dict[str, list[Item]]:
     return {name: items[:: math.ceil(len(items) / MOST)] for name, items in parts.items() if items}
 
 
-def _bits(recipe: Recipe[Item], checkpoint: Checkpoint, corpus: Corpus[Item]) -> dict[str, float]:
-    engine = registry.spec(checkpoint.engine).load(checkpoint)
+def _bits(
+    recipe: Recipe[Item], checkpoint: Checkpoint, engine: OnnxEngine, corpus: Corpus[Item]
+) -> dict[str, float]:
     scores = {
         name: score(recipe, checkpoint, engine, items) for name, items in validation(corpus).items()
     }
@@ -42,13 +45,12 @@ def _bits(recipe: Recipe[Item], checkpoint: Checkpoint, corpus: Corpus[Item]) ->
     }
 
 
-def _try_out(recipe: Recipe[Item], candidate: Checkpoint) -> tuple[list[str], str]:
-    """Return the candidate's answers to its engine's probes, and the first fault among them."""
-    spec = registry.spec(candidate.engine)
-    engine, samples = spec.load(candidate), list[str]()
+def _try_out(recipe: Recipe[Item], engine: OnnxEngine, command: str) -> tuple[list[str], str]:
+    """Return an engine's answers to its probes, and the first fault among them."""
+    samples: list[str] = []
     for seed, text in enumerate(recipe.probes):
         try:
-            reply = engine.submit(Request(spec.command, text, seed)).result()
+            reply = engine.submit(Request(command, text, seed)).result()
         except Exception as error:
             return samples, f"it could not answer “{text}” ({error})"
         samples.append(reply.text)
@@ -60,16 +62,26 @@ def _try_out(recipe: Recipe[Item], candidate: Checkpoint) -> tuple[list[str], st
 
 def judge(
     recipe: Recipe[Item], corpus: Corpus[Item], candidate: Checkpoint, live: Checkpoint | None
-) -> Verdict:
-    after = _bits(recipe, candidate, corpus)
-    before = _bits(recipe, live, corpus) if live else {}
-    best_old = min(before["old"], live.facts.get("best_old", math.inf)) if live else math.inf
-    change = sum(after[name] / before[name] - 1 for name in before)
-    samples, fault = _try_out(recipe, candidate)
+) -> GateResult:
+    engine = recipe.serve(candidate)
+    after, before, best_old = _bits(recipe, candidate, engine, corpus), {}, math.inf
+    samples, fault = _try_out(recipe, engine, registry.spec(candidate.engine).command)
+    served = ServedCheck() if fault else recipe.check_served(engine, corpus)
+    fault, gains = fault or served.fault, {}
+    if live:
+        engine = recipe.serve(live)
+        before = _bits(recipe, live, engine, corpus)
+        best_old = min(before["old"], live.facts.get("best_old", math.inf))
+        earlier = {} if fault else recipe.check_served(engine, corpus).scores
+        gains = {name: share - earlier.get(name, 0) for name, share in served.scores.items()}
+    change = sum(after[name] / before[name] - 1 for name in before) - sum(gains.values())
     if after["old"] > best_old * (1 + MARGIN):
         loss = after["old"] / best_old - 1
         fault = f"it is {loss:.1%} worse on the old text, past the margin of {MARGIN:.0%}"
-    elif live and not change < -GAIN:
+    elif fallen := [name for name, gain in gains.items() if gain < -MARGIN]:
+        fault = f"as served, its share of {fallen[0]} is {-gains[fallen[0]]:.0%} lower"
+    elif live and not change < -GAIN and not served.fault:
         fault = "it is no better than the live model"
     reason = fault or ("it is better than the live model" if live else "it is the first model")
-    return Verdict(not fault, reason, before, after, min(best_old, after["old"]), samples)
+    best_old = min(best_old, after["old"])
+    return GateResult(not fault, reason, before, after, best_old, samples, dict(served.scores))

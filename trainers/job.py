@@ -15,15 +15,18 @@ import keras
 
 from checkpoints.format import Checkpoint, Damaged
 from checkpoints.store import STARTER, Store, digests
-from engines.protocol import Refusal
-from trainers import export, gate, weights
-from trainers.batches import Batch
-from trainers.gathering import gather, recipe_for, survey
-from trainers.loop import SAVED, Progress, Run
-from trainers.manifest import Library
+from engines.protocol import UserError
+from trainers import gate
+from trainers.data.batches import Batch
+from trainers.data.manifest import CorpusCache
+from trainers.dataset import build_vocabulary, gather, recipe_for
+from trainers.export import tracing
 from trainers.mixture import mixture
-from trainers.recipe import Corpus, Design, Recipe
-from trainers.steps import device, fastest_dtype
+from trainers.model import weights
+from trainers.model.config import ModelConfig
+from trainers.model.loop import SAVED, Progress, Run
+from trainers.model.steps import device, fastest_dtype
+from trainers.recipe import Corpus, Recipe
 
 GENTLE = 0.07  # of the learning rate, when a job goes on from trained weights
 
@@ -33,29 +36,40 @@ class Job:
     engine: str
     minutes: float
     folder: Path  # for resumption and TensorBoard logs
-    design: str | None = None  # the name of one to train from scratch, not from the live weights
+    config: str | None = None  # the name of one to train from scratch, not from the live weights
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One run of a starter's recipe. Unlike a night's job, it learns from all of the corpus."""
+
+    name: str
+    seed: int
+    tokens: int
+    learning_rate: float = 1.0  # as a share of the configuration's
+    pretraining: float = 0.0  # the part of the run in which all text counts alike
 
 
 def run(
-    job: Job, store: Store, library: Library, watch: Callable[[Progress], None] = lambda _: None
+    job: Job, store: Store, cache: CorpusCache, watch: Callable[[Progress], None] = lambda _: None
 ) -> dict[str, Any]:
     """Do a job, and return its report."""
-    recipe = recipe_for(job.engine, library)
+    recipe = recipe_for(job.engine, cache)
     job.folder.mkdir(parents=True, exist_ok=True)
     with (job.folder / "lock").open("w") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise Refusal(
+            raise UserError(
                 f"The {job.engine} model is already training here. Wait for it."
             ) from None
         files, was_live = store.corpora(job.engine), store.pointer(job.engine)
         live = _untainted(store, job.engine, files)
-        start = None if job.design else live
-        design = _design(recipe, job, start)
-        recipe.pretraining_library = replace(library, downloads=start is None)
-        corpus, notes = gather(recipe, files, design.general)
-        candidate = train(job, recipe, corpus, design, start, watch)
+        start = None if job.config else live
+        config = _config(recipe, job, start)
+        recipe.pretraining_cache = replace(cache, downloads=start is None)
+        corpus, notes = gather(recipe, files, config.general)
+        candidate = train(job, recipe, corpus, config, start, watch)
         verdict = gate.judge(recipe, corpus, candidate, live)
         if store.pointer(job.engine) != was_live:
             verdict = replace(verdict, promoted=False, reason="the live model changed meanwhile")
@@ -92,29 +106,36 @@ def _untainted(store: Store, engine: str, files: Mapping[str, bytes]) -> Checkpo
     return None
 
 
-def _design(recipe: Recipe[Any], job: Job, start: Checkpoint | None) -> Design:
+def _config(recipe: Recipe[Any], job: Job, start: Checkpoint | None) -> ModelConfig:
     if start:
         stored = start.facts["design"]
         # On a little new text, Adam gains more than Muon for the same loss on the old.
-        return Design(**stored | {"groups": tuple(stored["groups"]), "muon": False})
-    if (name := job.design or STARTER) not in recipe.designs:
-        raise Refusal(f"There is no recipe {name}. Choose from: {', '.join(recipe.designs)}.")
-    return recipe.designs[name]
+        return ModelConfig(**stored | {"groups": tuple(stored["groups"]), "muon": False})
+    if (name := job.config or STARTER) not in recipe.configs:
+        raise UserError(f"There is no recipe {name}. Choose from: {', '.join(recipe.configs)}.")
+    return recipe.configs[name]
 
 
 def train(
     job: Job,
     recipe: Recipe[Any],
     corpus: Corpus[Any],
-    design: Design,
+    config: ModelConfig,
     start: Checkpoint | None = None,
     watch: Callable[[Progress], None] = lambda _: None,
+    stage: Stage | None = None,
 ) -> Checkpoint:
     """Train and export a model. If the same work was killed before, go on from where it was."""
-    vocabulary, tables = survey(recipe, corpus, start)
-    network = recipe.network(design, vocabulary, fastest_dtype())
+    nightly = start is not None and stage is None
+    if stage:
+        keras.utils.set_random_seed(stage.seed)
+    else:
+        stage = Stage("", 0, 0, GENTLE, 0) if start else Stage("", 0, 0, 1, recipe.pretraining)
+    vocabulary, tables = build_vocabulary(recipe, corpus, start, whole=not nightly)
+    network = recipe.network(config, vocabulary, fastest_dtype())
     work = (
-        asdict(design),
+        asdict(config),
+        asdict(stage),
         vocabulary.symbols,
         start and start.version,
         [*map(repr, corpus.own.training)],
@@ -125,31 +146,31 @@ def train(
     elif not (folder / SAVED).exists():
         recipe.initialise(network, corpus, tables)
     version = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
-    session = Run(network, job.minutes, folder, job.folder / "tensorboard" / version, watch)
+    budget = Progress(job.minutes * 60, stage.tokens)
+    session = Run(network, budget, folder, job.folder / "tensorboard" / version, watch)
     encode = recipe.encoder(vocabulary, tables)
-    tokens = design.tokens // (2 if start else 1)
+    tokens = config.tokens // (2 if nightly else 1)
 
     def batches(progress: Progress) -> Iterator[Batch]:
-        random = Random(progress.steps)
-        pretraining = 0 if start else recipe.pretraining
-        items = mixture(recipe, corpus, lambda: progress.fraction, pretraining, random)
+        random = Random(f"{stage.seed} {progress.steps}")
+        items = mixture(recipe, corpus, lambda: progress.fraction, stage.pretraining, random)
         return recipe.batches((encode(item, random) for item in items), tokens)
 
     held_out = [
         list(recipe.batches([encode(item, None) for item in items], tokens // 8))
         for items in gate.validation(corpus).values()
     ]
-    session.fit(batches, held_out, design.learning_rate * (GENTLE if start else 1))
+    session.fit(batches, held_out, config.learning_rate * stage.learning_rate)
     stored = weights.quantised(network)
     facts = {
-        "design": asdict(design),
+        "design": asdict(config),
         "parent": start and start.version,
         "trained_on": f"{keras.backend.backend()}, {device()}, {network.compute_dtype}",
         "parameters": sum(
             int(weight.size) for name, weight in stored.items() if "scale" not in name
         ),
-        "manifest": recipe.library.digest,
+        "manifest": recipe.cache.digest,
         **asdict(session.progress),
     }
-    graphs = export.graphs(recipe.network(design, vocabulary), stored)
+    graphs = tracing.graphs(recipe.network(config, vocabulary), stored)
     return Checkpoint(job.engine, version, stored, graphs, tables, facts)

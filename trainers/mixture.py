@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from random import Random
 
+from trainers.data.split import Item
 from trainers.recipe import Corpus, Recipe
-from trainers.split import Item
 
 OWN_SHARE = 0.5
 OWN_PASSES = 16  # at most, spread over the run: more would learn a small corpus by heart

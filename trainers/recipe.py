@@ -2,44 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from random import Random
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, cast
 
+from checkpoints.format import Checkpoint
+from engines import registry
 from engines.protocol import Reply
-from engines.vocabulary import Vocabulary
-from trainers.batches import Batch, Example
-from trainers.manifest import Library
-from trainers.reading import Reading
-from trainers.split import Item, Split
+from engines.runtime.vocabulary import Vocabulary
+from trainers.data.batches import Batch, Example
+from trainers.data.manifest import CorpusCache
+from trainers.data.reading import Reading
+from trainers.data.split import Item, Split
+from trainers.model.config import ModelConfig
 
 if TYPE_CHECKING:
-    from engines.engine import Engine
-    from trainers.network import Network
+    from engines.runtime.engine import OnnxEngine
+    from trainers.model.network import Network
 
 Tables = Mapping[str, Any]  # what an engine needs besides weights: JSON values and arrays
-
-
-@dataclass(frozen=True)
-class Design:
-    """A network's size, and how it is trained from scratch."""
-
-    groups: tuple[int, ...]
-    width: int = 256
-    units: int = 512
-    layers: int = 2
-    dropout: float = 0.1
-    learning_rate: float = 4e-3
-    weight_decay: float = 0.05
-    muon: bool = True  # Muon for the hidden matrices; otherwise Adam for every weight
-    tokens: int = 6144  # in a batch
-    hints: bool = True  # without them the network sees the last token alone
-    general: bool = True  # whether to pre-train
-
-    def textbook(self, layers: int) -> "Design":
-        """Return the baseline of the tutorials: small, on the base corpus alone, with Adam."""
-        plain = {"muon": False, "hints": False, "general": False}
-        return replace(self, units=128, layers=layers, tokens=2048, **plain)  # type: ignore[arg-type]
 
 
 @dataclass
@@ -55,15 +36,21 @@ class Corpus(Generic[Item]):
         return self.base.training + self.general + self.own.training
 
 
+@dataclass(frozen=True)
+class ServedCheck:
+    scores: Mapping[str, float] = field(default_factory=dict)  # shares, where more is better
+    fault: str = ""  # why the model must not go live, whatever its scores
+
+
 class Recipe(ABC, Generic[Item]):
-    designs: Mapping[str, Design]  # "starter", and any baselines
+    configs: Mapping[str, ModelConfig]  # "starter", and any baselines
     plural: str  # what its items are called
     probes: tuple[str, ...]  # requests that a candidate must answer soundly
     pretraining = 0.85  # the part of a run from scratch in which all text counts alike
     base_share = 0.6  # of the text, once pre-training is over
 
-    def __init__(self, library: Library) -> None:
-        self.library = self.pretraining_library = library
+    def __init__(self, cache: CorpusCache) -> None:
+        self.cache = self.pretraining_cache = cache
 
     @abstractmethod
     def base(self) -> Split[Item]:
@@ -90,7 +77,7 @@ class Recipe(ABC, Generic[Item]):
         """Count the characters that the model predicts."""
 
     @abstractmethod
-    def survey(self, corpus: Corpus[Item]) -> tuple[Vocabulary, Tables]:
+    def build_vocabulary(self, corpus: Corpus[Item]) -> tuple[Vocabulary, Tables]:
         """Build the vocabulary and the engine's tables from training text.
 
         A table is a dict, or a set of strings, which is stored as fingerprints.
@@ -109,10 +96,16 @@ class Recipe(ABC, Generic[Item]):
     @abstractmethod
     def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]: ...
 
-    def network(self, design: Design, vocabulary: Vocabulary, dtype: str = "float32") -> "Network":
-        from trainers.network import Network
+    def serve(self, checkpoint: Checkpoint) -> "OnnxEngine":
+        """Load a checkpoint as the bot would."""
+        return cast("OnnxEngine", registry.spec(checkpoint.engine).load(checkpoint))
 
-        return Network(design, vocabulary, dtype)
+    def network(
+        self, config: ModelConfig, vocabulary: Vocabulary, dtype: str = "float32"
+    ) -> "Network":
+        from trainers.model.network import Network
+
+        return Network(config, vocabulary, dtype)
 
     def initialise(self, network: "Network", corpus: Corpus[Item], tables: Tables) -> None:
         """Set starting weights that beat random ones, if the engine has any."""
@@ -125,6 +118,10 @@ class Recipe(ABC, Generic[Item]):
         """Tell whether the answer to a probe keeps the engine's promises."""
         return True
 
-    def figures(self, engine: "Engine", items: list[Item]) -> dict[str, Any]:
+    def check_served(self, engine: "OnnxEngine", corpus: Corpus[Item]) -> ServedCheck:
+        """Judge what users would be sent, which the network's loss alone does not show."""
+        return ServedCheck()
+
+    def figures(self, engine: "OnnxEngine", items: list[Item]) -> dict[str, Any]:
         """Measure what else `evaluate` should report."""
         return {}

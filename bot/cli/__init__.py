@@ -8,7 +8,7 @@ import typer
 
 from bot.cli import backups, doctor, generating, serving, training, versions
 from checkpoints.format import Damaged
-from engines.protocol import Refusal
+from engines.protocol import UserError
 
 app = typer.Typer(
     help="A Telegram bot that tells fairy tales, writes Tang poems and chats.",
@@ -46,14 +46,14 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that the private Redis is stopped
     try:
         app(prog_name="nightquill")
-    except* (Refusal, Damaged, OSError, UnicodeDecodeError) as failure:
+    except* (UserError, Damaged, OSError, UnicodeDecodeError) as failure:
         cause: BaseException = failure
         while isinstance(cause, BaseExceptionGroup):
             cause = cause.exceptions[0]
         if isinstance(cause, UnicodeDecodeError):
-            cause = Refusal("The input is not UTF-8. Save it as UTF-8.")
+            cause = UserError("The input is not UTF-8. Save it as UTF-8.")
         elif isinstance(cause, OSError) and cause.filename:
-            cause = Refusal(f"{cause.filename}: {cause.strerror}.")
+            cause = UserError(f"{cause.filename}: {cause.strerror}.")
         print(cause, file=sys.stderr)
     else:
         return

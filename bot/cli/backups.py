@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from bot import settings
-from engines.protocol import Refusal
+from engines.protocol import UserError
 
 # Redis takes a snapshot under this name as the start of its append-only file.
 _SNAPSHOT = "redis/appendonly.aof"
@@ -21,13 +21,13 @@ def backup(archive: Archive) -> None:
     """Save the models, the corpora and the private Redis. The bot may be running."""
     from redis import Redis
 
-    from bot.redis_server import PrivateServer
+    from bot.state.redis_server import PrivateServer
 
     chosen = settings.load()
     if archive.exists() or not archive.parent.is_dir():
-        raise Refusal(f"Cannot make {archive}. Choose a new name, in a folder that exists.")
+        raise UserError(f"Cannot make {archive}. Choose a new name, in a folder that exists.")
     if not chosen.home.is_dir():
-        raise Refusal(f"There is no data folder at {chosen.home}. Check NIGHTQUILL_HOME.")
+        raise UserError(f"There is no data folder at {chosen.home}. Check NIGHTQUILL_HOME.")
     with tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         with zipfile.ZipFile(
             partial := Path(scratch, "partial"), "w", strict_timestamps=False
@@ -56,16 +56,16 @@ def restore(archive: Archive) -> None:
     """Unpack a backup into a new data folder."""
     home = settings.load().home
     if any(any((home / name).glob("*")) for name in _PARTS):
-        raise Refusal(f"{home} holds data. Move it away, or set NIGHTQUILL_HOME to a new folder.")
+        raise UserError(f"{home} holds data. Move it away, or set NIGHTQUILL_HOME to a new folder.")
     home.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=home) as scratch:
         try:
             with zipfile.ZipFile(archive) as packed:
                 if not {name.partition("/")[0] for name in packed.namelist()} <= _PARTS:
-                    raise Refusal(f"{archive} was not made by nightquill backup.")
+                    raise UserError(f"{archive} was not made by nightquill backup.")
                 packed.extractall(scratch)
         except zipfile.BadZipFile as error:
-            raise Refusal(f"{archive} is not a whole backup ({error}).") from error
+            raise UserError(f"{archive} is not a whole backup ({error}).") from error
         for part in Path(scratch).iterdir():
             part.rename(home / part.name)
     print(f"Restored into {home}.")

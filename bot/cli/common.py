@@ -8,7 +8,7 @@ import typer
 
 from checkpoints.store import Store
 from engines import registry
-from engines.protocol import Refusal
+from engines.protocol import UserError
 
 
 def _known(name: str) -> str:
@@ -28,4 +28,4 @@ def emit(record: Mapping[str, Any], words: str, as_json: bool) -> None:
 
 def check_version(store: Store, engine: str, version: str) -> None:
     if version not in (known := store.versions(engine)):
-        raise Refusal(f"{engine} has no version {version}. It has: {', '.join(known)}.")
+        raise UserError(f"{engine} has no version {version}. It has: {', '.join(known)}.")

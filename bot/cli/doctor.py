@@ -13,11 +13,12 @@ from typing import Any
 import typer
 from dotenv import dotenv_values
 
-from bot import settings, worker
+from bot import settings
 from bot.settings import Settings
+from bot.training import worker
 from checkpoints.format import Damaged
 from engines import registry
-from engines.protocol import Refusal
+from engines.protocol import UserError
 
 OK, NOTE, FAULT = "ok", "note", "FAULT"
 Finding = tuple[str, str]
@@ -50,7 +51,7 @@ def _telegram(chosen: Settings) -> Iterator[Finding]:
             "There is no token. Get one from @BotFather, and put NIGHTQUILL_TOKEN=... in .env.",
         )
         return
-    from bot.telegram.client import identity
+    from bot.platforms.telegram.client import identity
 
     me = asyncio.run(identity(chosen))
     yield OK, f"the token is @{me.username}'s"
@@ -68,8 +69,8 @@ def _telegram(chosen: Settings) -> Iterator[Finding]:
 def _redis(chosen: Settings) -> Iterator[Finding]:
     from redis import ResponseError
 
-    from bot import redis_server
-    from bot.jobs import Jobs
+    from bot.state import redis_server
+    from bot.training.jobs import Jobs
 
     with ExitStack() as stack:
         if not (chosen.home / "redis").exists():  # a new folder stays empty, for a restore
@@ -131,8 +132,8 @@ def doctor() -> None:
         findings: list[Finding] = []
         try:
             findings.extend(check(chosen))
-        except Refusal as refusal:
-            findings.append((FAULT, str(refusal)))
+        except UserError as error:
+            findings.append((FAULT, str(error)))
         except OSError as error:
             findings.append(
                 (

@@ -3,8 +3,6 @@
 import io
 import secrets
 import sys
-from collections import deque
-from concurrent.futures import Future
 from typing import Annotated
 
 import typer
@@ -12,9 +10,7 @@ import typer
 from bot import settings
 from bot.cli.common import AsJson, EngineName, emit
 from engines import registry
-from engines.protocol import Refusal, Reply, Request
-
-AT_ONCE = 16
+from engines.protocol import UserError
 
 
 def generate(
@@ -22,7 +18,7 @@ def generate(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[TEXT]", help="What would follow the command in Telegram. - reads one a line."
+            metavar="[TEXT]", help="What you would send in Telegram. - reads one a line."
         ),
     ] = None,
     count: Annotated[int, typer.Option(min=1, help="Answers to each text.")] = 1,
@@ -35,49 +31,30 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Write a tale, a poem or a reply. Needs no Redis."""
-    from bot.models import Models
+    from bot.commands.context import EngineContext
+    from bot.platforms import batch
 
-    models, command = Models(settings.load().store()), registry.ENGINES[engine].command
     chosen = dict(registry.setting(*pair.partition("=")[::2]) for pair in setting or ())
+    context = EngineContext(settings.load(), chosen)
     text, seed = " ".join(words or ()), secrets.randbits(31) if seed is None else seed
     texts = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace") if text == "-" else [text]
-    waiting: deque[tuple[Request, Future[Reply]]] = deque()
-    refused = False
-
-    def show() -> None:
-        nonlocal refused
-        request, future = waiting.popleft()
-        record = {"version": models.get(engine).version, "seed": request.seed}
-        try:
-            if "\ufffd" in request.text:
-                raise Refusal(f"“{request.text[:40]}” is not UTF-8. Save the input as UTF-8.")
-            reply = future.result()
-            if reply.handoff:
-                other = models.get(registry.owner(reply.handoff[0]) or engine)
-                reply = other.submit(
-                    Request(*reply.handoff, request.seed, settings=chosen)
-                ).result()
-        except Refusal as refusal:
+    lines = (line for line in texts for _ in range(count))
+    ahead = 0 if text == "-" and sys.stdin.isatty() else batch.AT_ONCE
+    failed = False
+    for number, answer in enumerate(batch.answers(context, engine, lines, seed, ahead), seed):
+        record = {"version": answer.version or context.models.get(engine).version, "seed": number}
+        if answer.failed:
             if text != "-":
-                raise
+                raise UserError(str(answer.text))
             # The other lines are still answered, and keep their places.
-            refused = True
-            print(refusal, file=sys.stderr)
-            return emit({"text": "", "error": str(refusal), **record}, "", as_json)
-        notes = [str(note) for note in reply.notes]
-        shown = "\n".join(filter(None, (reply.title, reply.text, *notes)))
+            failed = True
+            print(answer.text, file=sys.stderr)
+            emit({"text": "", "error": str(answer.text), **record}, "", as_json)
+            continue
+        notes = [str(note) for note in answer.notes]
+        shown = "\n".join(filter(None, (str(answer.title), str(answer.text), *notes)))
         if "\n" in shown and (count > 1 or text == "-"):
             shown += "\n"
-        emit({"text": reply.text, **record, **reply.details, "notes": notes}, shown, as_json)
-
-    for line in texts:
-        for _ in range(count):
-            request = Request(command, line.strip(), seed, settings=chosen)
-            waiting.append((request, models.get(engine).submit(request)))
-            seed += 1
-            while len(waiting) > (0 if text == "-" and sys.stdin.isatty() else AT_ONCE):
-                show()
-    while waiting:
-        show()
-    if refused:
+        emit({"text": str(answer.text), **record, **answer.details, "notes": notes}, shown, as_json)
+    if failed:
         raise typer.Exit(1)

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from bot import heap, logs, settings
+from bot import settings
+from bot.ops import logs, malloc
 
 
 def run() -> None:
     """Run the bot, its schedule and a local worker. With no token, open the console."""
-    from bot import redis_server
+    from bot.state import redis_server
 
     chosen = settings.load()
     if not chosen.token:
@@ -22,9 +23,9 @@ def run() -> None:
             file=sys.stderr,
         )
         return console()
-    from bot.telegram import service
+    from bot.platforms.telegram import service
 
-    heap.share()
+    malloc.share()
     logs.configure(chosen.log_level)
     with redis_server.running(chosen) as (url, private):
         asyncio.run(service.serve(chosen, url, private))
@@ -32,8 +33,8 @@ def run() -> None:
 
 def console() -> None:
     """Use the bot's commands in this terminal."""
-    from bot import redis_server
-    from bot.console import converse
+    from bot.platforms.console import converse
+    from bot.state import redis_server
 
     chosen = settings.load()
     logs.configure("WARNING")
@@ -48,8 +49,8 @@ def worker(
     beside_bot: Annotated[bool, typer.Option("--beside-bot", hidden=True)] = False,
 ) -> None:
     """Take training jobs."""
-    from bot import redis_server
-    from bot.worker import die_with_parent, serve
+    from bot.state import redis_server
+    from bot.training.worker import die_with_parent, serve
 
     if beside_bot:
         os.nice(19)

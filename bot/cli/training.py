@@ -7,17 +7,17 @@ from typing import Annotated
 
 import typer
 
-from bot import corpora as files
-from bot import settings, worker
+from bot import settings
 from bot.cli.common import AsJson, EngineName, check_version, emit
-from engines import registry
-from engines.protocol import Refusal
+from bot.training import corpora as files
+from bot.training import worker
+from engines.protocol import UserError
 
 corpora = typer.Typer(help="List, add and remove your own training text.")
 
 
 def _read(path: Path) -> dict[str, bytes]:
-    from trainers.reading import check_size
+    from trainers.data.reading import check_size
 
     found = (
         sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".")
@@ -27,7 +27,7 @@ def _read(path: Path) -> dict[str, bytes]:
     for file in found:
         check_size(file.name, file.stat().st_size)
     if not found:
-        raise Refusal(f"{path} holds no files.")
+        raise UserError(f"{path} holds no files.")
     return {file.name.lstrip("."): file.read_bytes() for file in found}
 
 
@@ -36,10 +36,10 @@ def add(
     engine: EngineName, path: Annotated[Path, typer.Argument(help="A file, or a folder of them.")]
 ) -> None:
     """Check a corpus and store it for the next training."""
-    from trainers.gathering import read_file, recipe_for
+    from trainers.dataset import read_file, recipe_for
 
     chosen, contents = settings.load(), _read(path)
-    recipe = recipe_for(engine, worker.library(chosen))
+    recipe = recipe_for(engine, worker.cache(chosen))
     notes = [read_file(recipe, name, content)[1] for name, content in contents.items()]
     for name, content in contents.items():
         files.add(chosen, chosen.store(), engine, name, content)
@@ -80,23 +80,23 @@ def train(
 ) -> None:
     """Train a model here. It goes live if it passes the gate."""
     if not worker.can_train():
-        raise Refusal(worker.NEEDS_TRAIN)
+        raise UserError(worker.NEEDS_TRAIN)
     chosen = settings.load()
     with redirect_stdout(sys.stderr):
         if corpus:
             add(engine, corpus)
-        from bot import reports
+        from bot.training import reports
         from trainers import job
 
         files.collect(chosen, chosen.store(), engine)
-        design = recipe or ("starter" if from_scratch else None)
+        config = recipe or ("starter" if from_scratch else None)
         order = job.Job(
             engine,
             minutes or chosen.retrain_minutes,
             worker.training_folder(chosen, engine),
-            design,
+            config,
         )
-        report = job.run(order, chosen.store(), worker.library(chosen))
+        report = job.run(order, chosen.store(), worker.cache(chosen))
     emit(report, reports.summary(report), as_json)
 
 
@@ -109,20 +109,20 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure the served model."""
+    from trainers.dataset import read_file, recipe_for
     from trainers.evaluation import score
-    from trainers.gathering import read_file, recipe_for
 
     chosen = settings.load()
     if version:
         check_version(chosen.store(), engine, version)
     checkpoint = chosen.store().load(engine, version)
-    recipe = recipe_for(engine, worker.library(chosen))
+    recipe = recipe_for(engine, worker.cache(chosen))
     items, contents = ([], _read(file)) if file else (recipe.base().test, {})
     for name, content in contents.items():
         found, note = read_file(recipe, name, content)
         items += found
         print(note, file=sys.stderr)
-    served = registry.ENGINES[engine].load(checkpoint)
+    served = recipe.serve(checkpoint)
     figures = {"engine": engine, "version": checkpoint.version}
     figures |= score(recipe, checkpoint, served, items).figures() | recipe.figures(served, items)
     emit(figures, "\n".join(f"{name}: {value}" for name, value in figures.items()), as_json)

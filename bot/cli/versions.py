@@ -2,8 +2,9 @@
 
 import typer
 
-from bot import corpora, settings
+from bot import settings
 from bot.cli.common import AsJson, EngineName, check_version, emit
+from bot.training import corpora
 from engines import registry
 
 models = typer.Typer(help="List the versions of each model, or choose the live one.")

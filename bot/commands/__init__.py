@@ -1,17 +1,15 @@
-"""Every command, who may use it, and the one way in: `respond`."""
+"""Every command, and who may use it."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.commands import chats, creative, operating, personal, teaching
-from bot.commands.context import Context
+from bot.commands.context import Context, EngineContext
+from bot.i18n.translations import render
 from bot.messages import Answer, Message
-from bot.translations import render
-from checkpoints.format import Damaged
 from engines import registry
-from engines.care import care
-from engines.protocol import Note, Refusal
+from engines.protocol import LazyText, UserError
 
 Audience = Literal["everyone", "owner", "admin", "operator"]
 
@@ -21,7 +19,7 @@ class Command:
     """An `owner` is the user of a private chat, or an admin of a group."""
 
     handler: Callable[[Context, Message], Awaitable[Answer]]
-    summary: Note
+    summary: LazyText
     audience: Audience = "everyone"
 
 
@@ -41,7 +39,7 @@ def passes_mute(message: Message) -> bool:
     )
 
 
-def menu(group: bool, admin: bool, operator: bool) -> dict[str, Note]:
+def menu(group: bool, admin: bool, operator: bool) -> dict[str, LazyText]:
     """Return the commands that someone can use, with what each does."""
     may = {"everyone": True, "owner": admin or not group, "admin": admin, "operator": operator}
     return {
@@ -54,7 +52,7 @@ def menu(group: bool, admin: bool, operator: bool) -> dict[str, Note]:
 
 async def _start(context: Context, message: Message) -> Answer:
     return Answer(
-        Note(
+        LazyText(
             "Hello! I am Nightquill, a bot that tells fairy tales, writes Tang poems, and chats in "
             "Chinese and English. Try a button, say something, or see /help."
         ),
@@ -76,43 +74,36 @@ async def _help(context: Context, message: Message) -> Answer:
 
 _TEACHING = (teaching.teach, teaching.unteach)
 _OWN = {
-    "prime": Command(personal.prime, Note("store the opening that a bare command uses")),
-    "settings": Command(personal.settings, Note("length, creativity and script")),
-    "daily": Command(chats.daily, Note("a poem a day: /daily 08:00 Asia/Shanghai"), "owner"),
-    "reset": Command(personal.reset, Note("clear our conversation")),
-    "forget": Command(personal.forget, Note("erase everything that I hold on you")),
-    "help": Command(_help, Note("what I can do")),
-    "start": Command(_start, Note("what I can do")),
-    "mute": Command(chats.mute, Note("keep me quiet in this group"), "admin"),
-    "unmute": Command(chats.mute, Note("let me speak again"), "admin"),
-    "chance": Command(chats.chance, Note("how often I join in unasked, in percent"), "admin"),
-    "teach": Command(teaching.teach, Note("teach me: /teach question | answer"), "admin"),
-    "unteach": Command(teaching.unteach, Note("remove a taught pair"), "admin"),
-    "status": Command(operating.status, Note("live models, votes and workers"), "operator"),
-    "retrain": Command(operating.retrain, Note("train now, or cancel"), "operator"),
-    "rollback": Command(operating.rollback, Note("go back to the model before"), "operator"),
-    "corpora": Command(operating.corpora, Note("list, add and remove training text"), "operator"),
+    "prime": Command(personal.prime, LazyText("store the opening that a bare command uses")),
+    "settings": Command(personal.settings, LazyText("length, creativity and script")),
+    "daily": Command(chats.daily, LazyText("a poem a day: /daily 08:00 Asia/Shanghai"), "owner"),
+    "reset": Command(personal.reset, LazyText("clear our conversation")),
+    "forget": Command(personal.forget, LazyText("erase everything that I hold on you")),
+    "help": Command(_help, LazyText("what I can do")),
+    "start": Command(_start, LazyText("what I can do")),
+    "mute": Command(chats.mute, LazyText("keep me quiet in this group"), "admin"),
+    "unmute": Command(chats.mute, LazyText("let me speak again"), "admin"),
+    "chance": Command(chats.chance, LazyText("how often I join in unasked, in percent"), "admin"),
+    "teach": Command(teaching.teach, LazyText("teach me: /teach question | answer"), "admin"),
+    "unteach": Command(teaching.unteach, LazyText("remove a taught pair"), "admin"),
+    "status": Command(operating.status, LazyText("live models, votes and workers"), "operator"),
+    "retrain": Command(operating.retrain, LazyText("train now, or cancel"), "operator"),
+    "rollback": Command(operating.rollback, LazyText("go back to the model before"), "operator"),
+    "corpora": Command(
+        operating.corpora, LazyText("list, add and remove training text"), "operator"
+    ),
 }
 
 
-async def respond(context: Context, message: Message) -> Answer:
-    """Answer a message. A refusal is an answer too."""
-    command = table().get(message.command or registry.ENGINES[registry.listener()].command)
-    try:
-        if command is None:
-            raise Refusal("I do not know that command. See /help.")
-        if command.audience == "operator" and not message.operator:
-            raise Refusal("Only the bot's operators can do that.")
-        if (
-            command.audience != "everyone"
-            and message.group
-            and not (message.admin or message.operator)
-        ):
-            raise Refusal("Only this group's admins can do that.")
-        if not message.operator and creative.is_blocked(context, message.text):
-            return Answer(care(message.text) or Note("That holds a word that is blocked here."))
-        return await command.handler(context, message)
-    except Refusal as refusal:
-        return Answer(refusal)
-    except Damaged as error:
-        return Answer(str(error))
+async def run(context: EngineContext, message: Message) -> Answer:
+    """Run a message's command, if its sender may."""
+    if not message.command or registry.owner(message.command):
+        return await creative.create(context, message)
+    command = _OWN.get(message.command)
+    if command is None or not isinstance(context, Context):
+        raise UserError("I do not know that command. See /help.")
+    if command.audience == "operator" and not message.operator:
+        raise UserError("Only the bot's operators can do that.")
+    if command.audience != "everyone" and message.group and not (message.admin or message.operator):
+        raise UserError("Only this group's admins can do that.")
+    return await command.handler(context, message)

@@ -10,29 +10,31 @@ from zoneinfo import ZoneInfo, available_timezones
 from bot.commands.context import Context
 from bot.cron import Cron
 from bot.messages import Answer, Message
-from engines.protocol import Note, Refusal
+from engines.protocol import LazyText, UserError
 
 
 def _group_only(message: Message) -> None:
     if not message.group:
-        raise Refusal("That command is for groups.")
+        raise UserError("That command is for groups.")
 
 
 async def mute(context: Context, message: Message) -> Answer:
     _group_only(message)
     muted = message.command == "mute"
-    await context.memory.set_options(message.chat, muted="1" if muted else "")
-    return Answer(Note("I will keep quiet here until /unmute.") if muted else Note("I am back."))
+    await context.conversations.set_options(message.chat, muted="1" if muted else "")
+    return Answer(
+        LazyText("I will keep quiet here until /unmute.") if muted else LazyText("I am back.")
+    )
 
 
 async def chance(context: Context, message: Message) -> Answer:
     _group_only(message)
     found = re.fullmatch(r"(100|\d\d?) *%?", message.text)
     if not found:
-        raise Refusal("Give a percentage from 0 to 100, as in /chance 5.")
-    await context.memory.set_options(message.chat, chance=int(found[1]))
+        raise UserError("Give a percentage from 0 to 100, as in /chance 5.")
+    await context.conversations.set_options(message.chat, chance=int(found[1]))
     return Answer(
-        Note("I will join in on {percent}% of the messages that I see.", percent=int(found[1]))
+        LazyText("I will join in on {percent}% of the messages that I see.", percent=int(found[1]))
     )
 
 
@@ -55,7 +57,7 @@ def _zone(name: str) -> tzinfo:
         return timezone(east if offset[1] == "+" else -east)
     if known := _zone_names().get(name.lower().replace(" ", "_")):
         return ZoneInfo(known)
-    raise Refusal("I do not know that time zone. Try one such as Asia/Shanghai or UTC+8.")
+    raise UserError("I do not know that time zone. Try one such as Asia/Shanghai or UTC+8.")
 
 
 def next_daily(options: Mapping[str, str], after: float) -> float:
@@ -64,26 +66,32 @@ def next_daily(options: Mapping[str, str], after: float) -> float:
 
 
 async def daily(context: Context, message: Message) -> Answer:
-    memory, chat = context.memory, message.chat
+    conversations, chat = context.conversations, message.chat
     if message.text.lower() == "off":
-        await memory.set_daily(chat, None)
-        return Answer(Note("No more daily poems here."))
-    if not message.text and await memory.daily(chat):
-        return _promise(await memory.options(chat))
+        await conversations.set_daily(chat, None)
+        return Answer(LazyText("No more daily poems here."))
+    if not message.text and await conversations.daily(chat):
+        return _promise(await conversations.options(chat))
     found = re.fullmatch(r"([01]?\d|2[0-3])[:：.]([0-5]\d)(?:\s+(.+))?", message.text)
     if not found:
-        raise Refusal("Give a time and your zone, as in /daily 08:00 Asia/Shanghai, or /daily off.")
-    zone = found[3] or (await memory.options(chat)).get("zone") or context.settings.timezone.key
+        raise UserError(
+            "Give a time and your zone, as in /daily 08:00 Asia/Shanghai, or /daily off."
+        )
+    zone = (
+        found[3] or (await conversations.options(chat)).get("zone") or context.settings.timezone.key
+    )
     options = {"daily": f"{int(found[1]):02}:{found[2]}", "zone": zone}
     due = next_daily(options, time.time())
-    await memory.set_options(chat, **options, language=message.language, thread=message.thread or 0)
-    await memory.set_daily(chat, due)
+    await conversations.set_options(
+        chat, **options, language=message.language, thread=message.thread or 0
+    )
+    await conversations.set_daily(chat, due)
     return _promise(options)
 
 
 def _promise(options: Mapping[str, str]) -> Answer:
     return Answer(
-        Note(
+        LazyText(
             "A poem will come every day at {time} ({zone}). Stop it with /daily off.",
             time=options["daily"],
             zone=options["zone"],

@@ -1,41 +1,65 @@
 """What commands work with."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 
 from redis.asyncio import Redis
 
-from bot import redis_server
-from bot.jobs import Jobs
-from bot.lessons import Lessons
-from bot.memory import Memory
-from bot.models import Models
+from bot.messages import Message
 from bot.settings import Settings
-from checkpoints.store import Store
-from engines.engine import Engine
+from bot.state import redis_server
+from bot.state.conversations import Conversations, UserState
+from bot.state.models import Models
+from bot.state.taught_pairs import TaughtPairs
+from bot.training.jobs import Jobs
+from engines.protocol import Engine, TaughtPair
 
 
-@dataclass(frozen=True)
-class Context:
-    settings: Settings
-    redis: Redis
-    memory: Memory
-    lessons: Lessons
-    store: Store
-    models: Models
-    jobs: Jobs
+class EngineContext:
+    """Enough for the engines' commands. It has no Redis, so it remembers nothing."""
+
+    def __init__(self, settings: Settings, preferences: Mapping[str, str] | None = None) -> None:
+        self.settings = settings
+        self.store = settings.store()
+        self.models = Models(self.store)
+        self._preferences = dict(preferences or {})
 
     async def engine(self, name: str) -> Engine:
         return self.models.live.get(name) or await asyncio.to_thread(self.models.get, name)
 
+    async def recall(self, message: Message) -> UserState:
+        return UserState(self._preferences, {}, {})
+
+    async def taught(self, message: Message) -> TaughtPair | None:
+        return None
+
+    def effort(self) -> float:
+        """Return the share of its usual drafts that an engine should write for one request."""
+        return 1.0
+
+
+class Context(EngineContext):
+    def __init__(self, settings: Settings, redis: Redis, jobs: Jobs) -> None:
+        super().__init__(settings)
+        self.redis = redis
+        self.jobs = jobs
+        self.conversations = Conversations(redis)
+        self.taught_pairs = TaughtPairs(redis)
+
+    async def recall(self, message: Message) -> UserState:
+        return await self.conversations.recall(message.chat, message.user)
+
+    async def taught(self, message: Message) -> TaughtPair | None:
+        return await self.taught_pairs.nearest(message.chat, message.text)
+
+    def effort(self) -> float:
+        return self.models.effort()
+
 
 @asynccontextmanager
 async def opened(settings: Settings, redis_url: str) -> AsyncIterator[Context]:
-    store, jobs = settings.store(), Jobs(redis_url)
+    jobs = Jobs(redis_url)
     with jobs.redis:
         async with redis_server.connect(redis_url) as redis:
-            yield Context(
-                settings, redis, Memory(redis), Lessons(redis), store, Models(store), jobs
-            )
+            yield Context(settings, redis, jobs)

@@ -1,15 +1,13 @@
 """Passes a message to its engine, with what is remembered of the user."""
 
-import asyncio
 import re
 from dataclasses import replace
 from functools import cache
 
-from bot.commands.context import Context
+from bot.commands.context import EngineContext
 from bot.messages import Answer, Message
 from engines import registry
-from engines.care import care
-from engines.protocol import Refusal, Request
+from engines.protocol import Request, UserError, complete
 from engines.script import HAN, plain
 
 TRIES = 4  # at a reply that holds no blocked word
@@ -25,39 +23,36 @@ def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
     )
 
 
-def is_blocked(context: Context, text: str) -> bool:
+def is_blocked(context: EngineContext, text: str) -> bool:
     words = context.settings.blocked_words
     return bool(words and _pattern(words).search(plain(text)))
 
 
-async def create(context: Context, message: Message) -> Answer:
+async def create(context: EngineContext, message: Message, in_plain_words: bool = False) -> Answer:
     name = registry.owner(message.command) or registry.listener()
     spec, engine = registry.ENGINES[name], await context.engine(name)
-    if not spec.listens and (caring := care(message.text, in_fiction=True)):
-        return Answer(caring)
-    known = await context.memory.recall(message.chat, message.user)
+    known = await context.recall(message)
     request = Request(
         message.command or spec.command,
         message.text,
         message.seed,
         prime=known.primes.get(name, ""),
-        taught=await context.lessons.answer(message.chat, message.text) if spec.listens else "",
+        taught=await context.taught(message) if spec.listens else None,
+        in_plain_words=in_plain_words,
         language=message.language,
-        effort=context.models.effort(),
+        effort=context.effort(),
         settings=known.settings,
         state=known.states.get(name, {}) if message.state is None else message.state,
     )
     for attempt in range(TRIES):
-        reply = await asyncio.wrap_future(
-            engine.submit(replace(request, seed=message.seed + attempt))
-        )
-        if reply.handoff:
-            command, text = reply.handoff
-            return await create(context, replace(message, command=command, text=text))
+        reply = await complete(engine, replace(request, seed=message.seed + attempt))
+        if reply.intent:
+            routed = replace(message, command=registry.route(reply.intent), state=None)
+            return await create(context, routed, in_plain_words=True)
         if not is_blocked(context, f"{reply.title} {reply.text}"):
             break
     else:
-        raise Refusal("I could not answer that without a word that is blocked here.")
+        raise UserError("I could not answer that without a word that is blocked here.")
     buttons = [list(row) for row in reply.offers if row]
     if buttons:
         buttons.append(list(VOTES))
@@ -67,7 +62,8 @@ async def create(context: Context, message: Message) -> Answer:
         reply.notes,
         buttons,
         reply.picture,
-        name,
-        engine.version,
-        reply.state,
+        reply.details,
+        engine=name,
+        version=engine.version,
+        state=reply.state,
     )

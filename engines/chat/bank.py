@@ -12,8 +12,8 @@ from zlib import crc32
 
 import numpy as np
 
-from engines.chat.words import language
-from engines.runtime import Array
+from engines.chat.tokenizer import language
+from engines.runtime.batching import Array
 from engines.script import HAN, gist, plain
 
 _UNIT = re.compile(rf"[{HAN}]|[a-z]+(?:'[a-z]+)?|\d+|\?")

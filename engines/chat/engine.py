@@ -7,18 +7,17 @@ from random import Random
 import numpy as np
 
 from checkpoints.format import Checkpoint
-from engines.care import care
 from engines.chat.bank import Bank
-from engines.chat.errands import errand
-from engines.chat.manners import is_unfit
+from engines.chat.reply_filter import is_unfit
 from engines.chat.search import Candidate, Decoder
-from engines.chat.words import CONTEXT, MESSAGE, Tokenizer, language
-from engines.engine import Engine
-from engines.protocol import Refusal, Reply, Request
-from engines.runtime import Array, Decoding, Step
-from engines.sampler import Sampler
+from engines.chat.tokenizer import CONTEXT, MESSAGE, Tokenizer, language
+from engines.protocol import Reply, Request, UserError
+from engines.runtime.batching import Array, Decoding, Step
+from engines.runtime.engine import OnnxEngine
+from engines.runtime.sampler import Sampler
+from engines.runtime.vocabulary import END
 from engines.script import HAN, gist, has_han, is_traditional, traditional, wants_traditional
-from engines.vocabulary import END
+from engines.understanding import intents
 
 LONGEST = 4096
 RECENT = 6  # replies that are not said again
@@ -57,7 +56,7 @@ _HELP = {"zh": "发送 /help 就能看到我会做什么。", "en": "Send /help 
 _AGAIN = {"zh": "还是那句话：", "en": "As I said: "}
 
 
-class ChatEngine(Engine):
+class ChatEngine(OnnxEngine):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)
         self.tokenizer = Tokenizer(self.vocabulary, checkpoint.tables)
@@ -85,19 +84,17 @@ class ChatEngine(Engine):
     def answer(self, request: Request) -> Decoding[Reply]:
         message, recent = request.text, request.state.get("recent", [])
         if len(message) > LONGEST:
-            raise Refusal("A message can have up to {limit} characters.", limit=LONGEST)
+            raise UserError("A message can have up to {limit} characters.", limit=LONGEST)
         lettered = bool(re.search(r"[^\W\d_]", message))
         if lettered or recent:
             tongue = language(message if lettered else recent[-1])
         else:
             tongue = "zh" if request.language == "zh" else "en"
-        if caring := care(message):
-            text = caring
-        elif request.taught:
-            return Reply(request.taught)
-        elif handoff := errand(message):
-            return Reply("", handoff=handoff)
-        elif gist(message) in ("help", "menu", "commands", "帮助", "菜单"):
+        if request.taught:
+            return Reply(request.taught.answer)
+        if wish := intents.parse(message):
+            return Reply("", intent=wish.intent)
+        if gist(message) in ("help", "menu", "commands", "帮助", "菜单"):
             text = _HELP[tongue]
         elif not lettered:
             text = _fresh(_WORDLESS[tongue], recent, request.seed)

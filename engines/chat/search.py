@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engines.chat.words import GROUPS, REPLY
-from engines.runtime import Array, Decoding, Step
-from engines.sampler import log_softmax
-from engines.vocabulary import END
+from engines.chat.tokenizer import GROUPS, REPLY
+from engines.runtime.batching import Array, Decoding, Step
+from engines.runtime.sampler import log_softmax
+from engines.runtime.vocabulary import END
 
 BEAM = 6
 FLOOR = -2.5  # a draft is given up once its log-probability falls below this

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engines.poem.rhymes import LEVEL, OBLIQUE, standard
+from engines.runtime.vocabulary import UNKNOWN, Vocabulary
 from engines.script import simplified
-from engines.vocabulary import UNKNOWN, Vocabulary
 
 
 class Alphabet:

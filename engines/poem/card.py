@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from engines.protocol import Refusal
+from engines.protocol import UserError
 from engines.script import simplified, traditional
 
 _FONT = Path(__file__).with_name("font") / "NightquillKai.ttf"
@@ -82,7 +82,7 @@ def _forms(text: str) -> dict[int, str]:
     lacking = [c for c in dict.fromkeys(text) if c != " " and not inked(c)]
     forms = {c: next(filter(inked, simplified(c) + traditional(c)), "") for c in lacking}
     if lost := [c for c in lacking if not forms[c]]:
-        raise Refusal("I cannot draw {characters}.", characters=" ".join(lost))
+        raise UserError("I cannot draw {characters}.", characters=" ".join(lost))
     return {ord(c): form for c, form in forms.items()}
 
 

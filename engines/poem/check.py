@@ -21,7 +21,7 @@ class Fault:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class MetreCheck:
     patterns: tuple[str, ...]  # for each line, the accepted pattern nearest to it
     group: str | None
     faults: tuple[Fault, ...]
@@ -69,7 +69,7 @@ def _weight(judged: tuple[list[str], list[Fault]]) -> float:
     return sum(0.1 if f.name == WARNING else 1 + len(f.places) / 10 for f in judged[1])
 
 
-def check(lines: Sequence[str], merged: bool = False) -> Verdict:
+def check(lines: Sequence[str], merged: bool = False) -> MetreCheck:
     """Judge four or eight lines of five or seven characters, simplified ones if `merged`."""
     sounds = [tuple(tones(character, merged) for character in line) for line in lines]
     last = (len(lines[0]) - 1,)
@@ -88,4 +88,4 @@ def check(lines: Sequence[str], merged: bool = False) -> Verdict:
                 faults.append(Fault("重韵", n, last))
         verdicts.append((nearest, faults))
     nearest, faults = min(verdicts, key=_weight)
-    return Verdict(tuple(nearest), group, tuple(sorted(faults, key=lambda fault: fault.line)))
+    return MetreCheck(tuple(nearest), group, tuple(sorted(faults, key=lambda fault: fault.line)))

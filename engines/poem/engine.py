@@ -1,30 +1,33 @@
 """`/poem`, `/check` and `/card`."""
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import replace
 from random import Random
 from typing import Any
 
 from checkpoints.format import Checkpoint
-from engines.engine import Engine
+from engines.poem import plain_words
 from engines.poem.alphabet import Alphabet
 from engines.poem.check import check
 from engines.poem.metre import FORMS, punctuated
-from engines.poem.order import Order, parse
 from engines.poem.plan import Planner
 from engines.poem.report import report
+from engines.poem.request import PoemRequest, parse
 from engines.poem.rhymes import standard
 from engines.poem.topics import Topic, Topics
-from engines.poem.writer import DRAFTS, Model, Poem, Theme, Writer
-from engines.protocol import Note, Refusal, Reply, Request
-from engines.runtime import Decoding
-from engines.sampler import Sampler, temperature
+from engines.poem.writer import DRAFTS, Model, Theme, Writer, WrittenPoem
+from engines.protocol import LazyText, Reply, Request, UserError
+from engines.runtime.batching import Decoding
+from engines.runtime.engine import OnnxEngine
+from engines.runtime.sampler import Sampler, temperature
 from engines.script import as_traditional, simplified, traditional, wants_traditional
 
 TEMPERATURE = 0.8
 MOST_TOPICS = 4
 
 
-class PoemEngine(Engine):
+class PoemEngine(OnnxEngine):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)
         tables = checkpoint.tables
@@ -33,11 +36,17 @@ class PoemEngine(Engine):
         self._planner = Planner(tables["tones"], tables["rhymes"])
         self._model = Model(self.runtime, self.vocabulary, alphabet, self._planner.rich, tables)
 
+    async def stream(self, request: Request) -> AsyncIterator[str | Reply]:
+        if request.command == "card":  # drawing on the decode thread would hold up every request
+            yield await asyncio.to_thread(_card, request.state)
+        else:
+            yield await asyncio.wrap_future(self.submit(request))
+
     def answer(self, request: Request) -> Decoding[Reply]:
         if request.command == "check":
             return report(request.text)
-        if request.command == "card":
-            return _card(request.state)
+        if request.in_plain_words:
+            request = replace(request, text=plain_words.arguments(request.text))
         random = Random(request.seed)
         order = parse(request.text, request.prime, random)
         named, unused = self.topics.find(order.topics)
@@ -48,11 +57,11 @@ class PoemEngine(Engine):
         return self._reply(order, poem, [t for t in topics if placed[t]], unused, request)
 
     def _write(
-        self, order: Order, topics: list[Topic], request: Request, random: Random
-    ) -> Decoding[Poem]:
+        self, order: PoemRequest, topics: list[Topic], request: Request, random: Random
+    ) -> Decoding[WrittenPoem]:
         given = dict(zip(order.given, standard(as_traditional(order.text)), strict=True))
         if order.rhyme and order.rhyme not in self._model.alphabet.rhyming:
-            raise Refusal("I know too few characters of the rhyme {rhyme}.", rhyme=order.rhyme)
+            raise UserError("I know too few characters of the rhyme {rhyme}.", rhyme=order.rhyme)
         theme = Theme("".join(t.title for t in topics), "".join(t.imagery for t in topics))
         sampler = Sampler(
             request.seed, temperature(TEMPERATURE, request.settings), top_k=32, top_p=0.95
@@ -63,10 +72,15 @@ class PoemEngine(Engine):
             if poem := (yield from Writer(self._model, plans, theme, sampler).write()):
                 return poem
             sampler.temperature = max(sampler.temperature, TEMPERATURE)
-        raise Refusal("I could not find a regular poem for that. Try another rhyme or opening.")
+        raise UserError("I could not find a regular poem for that. Try another rhyme or opening.")
 
     def _reply(
-        self, order: Order, poem: Poem, topics: list[Topic], unused: list[str], request: Request
+        self,
+        order: PoemRequest,
+        poem: WrittenPoem,
+        topics: list[Topic],
+        unused: list[str],
+        request: Request,
     ) -> Reply:
         old_script = wants_traditional(request.settings, order.traditional)
         script = str if old_script else simplified
@@ -85,13 +99,13 @@ class PoemEngine(Engine):
         notes = []
         if unused:
             notes.append(
-                Note(
+                LazyText(
                     "I could not use {topics}.", topics=", ".join(f"“{t[:30]}”" for t in unused[:8])
                 )
             )
         if not check(poem.lines).regular:
             notes.append(
-                Note(
+                LazyText(
                     "Your own characters fit no regular pattern. They stand as you wrote "
                     "them, and the rest is regular."
                 )
@@ -103,7 +117,7 @@ class PoemEngine(Engine):
             title=f"《{title}》 {caption}",
             state={"title": title, "lines": lines, "caption": caption},
             offers=[
-                [(Note("Another"), f"/poem {request.text}"), (Note("Picture"), "/card")],
+                [(LazyText("Another"), f"/poem {request.text}"), (LazyText("Picture"), "/card")],
                 [(name, f"/poem {name} {order.formless}") for name in others],
             ],
             notes=tuple(notes),
@@ -119,7 +133,7 @@ class PoemEngine(Engine):
 
 def _card(poem: Mapping[str, Any]) -> Reply:
     if not poem:
-        raise Refusal("There is no poem to draw yet. Ask for one with /poem.")
+        raise UserError("There is no poem to draw yet. Ask for one with /poem.")
     from engines.poem.card import draw  # Pillow and the font are loaded only if they are wanted
 
     return Reply("", picture=draw(poem["title"], poem["lines"], poem["caption"]))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from engines.poem.metre import FORMS, Form
 from engines.poem.rhymes import GROUPS as RHYMES
-from engines.vocabulary import END, NONE, Vocabulary
+from engines.runtime.vocabulary import END, NONE, Vocabulary
 
 THEME = 4  # characters of a title, and of keywords
 GROUPS = (1, 6, 1, 1, THEME, THEME, 1, 1)
@@ -38,7 +38,7 @@ MARKS = (
 
 
 @dataclass(frozen=True)
-class Steering:
+class PoemSteering:
     style: str = "tang"
     regular: bool = False
     title: str = ""
@@ -50,7 +50,7 @@ def rhyme_hint(vocabulary: Vocabulary, group: str | None) -> int:
     return vocabulary.hint(f"<rhyme {group}>")
 
 
-def frame(vocabulary: Vocabulary, form: Form, steering: Steering) -> NDArray[np.int32]:
+def frame(vocabulary: Vocabulary, form: Form, steering: PoemSteering) -> NDArray[np.int32]:
     """Return a row for every step, with the hints that are known before any is taken."""
     hint, count = vocabulary.hint, steps(form)
     rows = np.zeros((count, sum(GROUPS)), np.int32)

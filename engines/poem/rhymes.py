@@ -13,7 +13,7 @@ _NEIGHBOURS = ("東冬江 江陽 支微齊 魚虞 佳灰 真文元 元寒刪先 
 
 
 @dataclass(frozen=True)
-class Reading:
+class Pronunciation:
     tone: str  # 平, 上, 去 or 入
     group: str  # such as 十一尤
 
@@ -28,9 +28,9 @@ def _rows(name: str) -> list[list[str]]:
 
 
 _STANDARD = str.maketrans({pair[0]: pair[1] for row in _rows("variants.txt") for pair in row})
-_READINGS: defaultdict[str, list[Reading]] = defaultdict(list)
+_READINGS: defaultdict[str, list[Pronunciation]] = defaultdict(list)
 for _tone, _group, _characters in _rows("pingshui.txt"):
-    _reading = Reading(_tone, _group)
+    _reading = Pronunciation(_tone, _group)
     for _character in _characters:
         _READINGS[_character].append(_reading)
 GROUPS = tuple(group for tone, group, _ in _rows("pingshui.txt") if tone == "平")
@@ -42,15 +42,15 @@ def standard(text: str) -> str:
 
 
 @cache
-def _by_simplified() -> dict[str, list[Reading]]:
-    merged: defaultdict[str, list[Reading]] = defaultdict(list)
+def _by_simplified() -> dict[str, list[Pronunciation]]:
+    merged: defaultdict[str, list[Pronunciation]] = defaultdict(list)
     simple = simplified(" ".join(_READINGS)).split()
     for character, found in zip(simple, _READINGS.values(), strict=True):
         merged[character] += found
     return dict(merged)
 
 
-def readings(character: str, merged: bool = False) -> list[Reading]:
+def readings(character: str, merged: bool = False) -> list[Pronunciation]:
     """Return a traditional character's readings, or with `merged` a simplified one's.
 
     A simplified character has the readings of every character that it stands for.

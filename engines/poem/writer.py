@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from engines.fingerprints import Known
 from engines.poem import hints
 from engines.poem.alphabet import Alphabet
 from engines.poem.plan import Plan
-from engines.runtime import Array, Decoding, Runtime, Step
-from engines.sampler import Sampler, log_softmax
+from engines.runtime.batching import Array, Decoding, Runtime, Step
+from engines.runtime.fingerprints import Known
+from engines.runtime.sampler import Sampler, log_softmax
+from engines.runtime.vocabulary import Vocabulary
 from engines.script import simplified
-from engines.vocabulary import Vocabulary
 
 GRIM = "死葬墳墓喪尸屍殺塚冢棺亡哭悼"  # only where the theme has one: not in a birthday poem
 DRAFTS = 24
@@ -47,7 +47,7 @@ class Theme:
 
 
 @dataclass(frozen=True)
-class Poem:
+class WrittenPoem:
     lines: list[str]
     group: str
     plan: Plan
@@ -86,12 +86,12 @@ class Writer:
             )
 
         given = tuple(sorted((n + n // width, spelled(c)) for n, c in plan.given.items()))
-        steering = hints.Steering(
+        steering = hints.PoemSteering(
             "tang", True, spelled(theme.title), spelled("".join(plan.placed)), given
         )
         return hints.frame(vocabulary, plan.form, steering)
 
-    def write(self) -> Decoding[Poem | None]:
+    def write(self) -> Decoding[WrittenPoem | None]:
         """Return the best draft, or None if every one came to a dead end."""
         form, count = self._form, len(self._plans)
         copies = 2 if self._themed else 1
@@ -110,7 +110,7 @@ class Writer:
                 order = self._keep_best()
                 state = state[np.concatenate([order + copy * count for copy in range(copies)])]
         lines = [self._texts[0][n : n + form.width] for n in range(0, form.size, form.width)]
-        return Poem(lines, self._groups[0] or "", self._plans[0])
+        return WrittenPoem(lines, self._groups[0] or "", self._plans[0])
 
     def _rows(self, step: int, copies: int) -> Array:
         rows = self._frames[:, step]

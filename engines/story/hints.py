@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
+from engines.runtime.vocabulary import NONE, Vocabulary
 from engines.story.text import FINISH, bigrams, framed
-from engines.vocabulary import NONE, Vocabulary
 
 RECENT = 5
 GROUPS = (1, 1, 4, 1, 1, RECENT, 1, 2, 2)
@@ -32,7 +32,7 @@ def word_symbol(word: str) -> str:
 
 
 @dataclass(frozen=True)
-class Steering:
+class TaleSteering:
     """The hints that do not follow from the text so far."""
 
     style: str = "grimm"
@@ -58,7 +58,7 @@ class Reader:
     def fork(self) -> Self:
         return type(self)(**vars(self))
 
-    def steer(self, steering: Steering) -> None:
+    def steer(self, steering: TaleSteering) -> None:
         hint = self.vocabulary.hint
         cast = [
             hint(word_symbol(word)) or hint("<name>" if word[0].isupper() else "<noun>")

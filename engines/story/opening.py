@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
-from engines.fingerprints import Known
+from engines.runtime.fingerprints import Known
 from engines.story.lexicon import BEING, NAME, SLURS, THING, Lexicon, unfinished
 from engines.story.text import WORD, is_plural, readable
 
@@ -51,7 +51,7 @@ _LEADS = (
 
 
 @dataclass(frozen=True)
-class Words:
+class Phrasebook:
     """What the model's tables know about English."""
 
     lexicon: Lexicon

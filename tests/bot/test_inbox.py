@@ -1,4 +1,4 @@
-"""The inbox, the courier and the job queue, in this process and on a real Redis."""
+"""The inbox, the dispatcher and the job queue, in this process and on a real Redis."""
 
 import asyncio
 import logging
@@ -8,41 +8,45 @@ import pytest
 from rq import Worker
 from rq.serializers import JSONSerializer
 
-from bot import commands, jobs, keys, logs
+from bot import commands
 from bot.commands.context import opened
-from bot.memory import CONVERSATION, PURGES, Memory
 from bot.messages import Message
-from bot.redis_server import PrivateServer, connect
+from bot.ops import logs
+from bot.platforms.telegram import client
+from bot.platforms.telegram.delivery import Telegram
+from bot.platforms.telegram.sender import Sender
+from bot.queue.dispatcher import TRIES, Dispatcher
+from bot.queue.inbox import Inbox, Task
 from bot.settings import Settings
-from bot.telegram import client
-from bot.telegram.courier import TRIES, Courier
-from bot.telegram.inbox import Inbox, Parcel
-from bot.telegram.sender import Sender
+from bot.state import keys
+from bot.state.conversations import CONVERSATION, PURGES, Conversations
+from bot.state.redis_server import PrivateServer, connect
+from bot.training import jobs
 from tests.support.bot_api import TOKEN, until
 
 
-def parcel(name, chat, command="reset"):
-    return Parcel(name, "request", Message(chat, chat, command, "private words"))
+def task(name, chat, command="reset"):
+    return Task(name, "request", Message(chat, chat, command, "private words"))
 
 
-def test_a_lane_is_one_replicas_until_its_lease_runs_out(redis_server):
+def test_a_chat_queue_is_one_replicas_until_its_lease_runs_out(redis_server):
     async def scenario():
         async with connect(redis_server.url) as redis:
             inbox = Inbox(redis)
             for name, chat in (("a", 1), ("b", 1), ("a", 1), ("c", 2)):
-                await inbox.put(parcel(name, chat))
+                await inbox.put(task(name, chat))
             first, other = await inbox.claim(10)
-            assert (first.parcel.id, other.parcel.id, await inbox.size()) == ("a", "c", 3)
+            assert (first.task.id, other.task.id, await inbox.size()) == ("a", "c", 3)
             await inbox.renew([first, other], 1000)
             assert await inbox.claim(10) == []
             await inbox.mark_sent(first, 1)
             await inbox.renew([first], 0)
             (again,) = await inbox.claim(10)
-            assert (again.parcel.id, again.tries, again.sent) == ("a", 2, 1)
+            assert (again.task.id, again.tries, again.sent) == ("a", 2, 1)
             await inbox.finish(first)
             assert await inbox.renew([first]) == 0 and await inbox.size() == 3
             await inbox.finish(again)
-            assert [claim.parcel.id for claim in await inbox.claim(10)] == ["b"]
+            assert [claim.task.id for claim in await inbox.claim(10)] == ["b"]
 
     asyncio.run(scenario())
 
@@ -60,13 +64,15 @@ def test_an_update_that_keeps_failing_is_set_aside(
         settings = Settings(token=TOKEN, api_url=api.url, home=tmp_path, _env_file=None)
         async with opened(settings, redis_server.url) as context, client.make(settings) as bot:
             inbox = Inbox(context.redis)
-            await inbox.put(parcel("bad", 1, "broken"))
-            await inbox.put(parcel("good", 1))
-            courier = asyncio.create_task(
-                Courier(context, bot, inbox, Sender(context.redis, bot)).run()
+            await inbox.put(task("bad", 1, "broken"))
+            await inbox.put(task("good", 1))
+            dispatcher = asyncio.create_task(
+                Dispatcher(
+                    context, inbox, Telegram(context, bot, inbox, Sender(context.redis, bot))
+                ).run()
             )
             await asyncio.to_thread(until, lambda: len(api.posts[1]) == 2)
-            courier.cancel()
+            dispatcher.cancel()
             return await context.redis.keys(keys.of_chat(1, "aside", "*"))
 
     monkeypatch.setitem(commands._OWN, "broken", commands.Command(broken, ""))
@@ -85,19 +91,19 @@ def test_conversations_expire_and_forgetting_reaches_the_files(tmp_path):
 
     async def scenario(url):
         async with connect(url) as redis:
-            memory, writes = Memory(redis), redis.pipeline()
-            memory.remember(writes, -5, 1, "story", {"text": "Zinnia"})
+            conversations, writes = Conversations(redis), redis.pipeline()
+            conversations.remember(writes, -5, 1, "story", {"text": "Zinnia"})
             await writes.execute()
-            await memory.set_prime(1, 1, "story", "Zinnia")
-            await memory.set_prime(11, 11, "story", "Another user's")
+            await conversations.set_prime(1, 1, "story", "Zinnia")
+            await conversations.set_prime(11, 11, "story", "Another user's")
             assert await redis.ttl(keys.of_member(-5, 1, "talk")) == pytest.approx(
                 CONVERSATION, abs=60
             )
             assert await redis.ttl(keys.of_member(1, 1, "prime")) == -1 and on_disk()
-            await memory.forget(1)
-            await memory.purge(time.time() + 100)
+            await conversations.forget(1)
+            await conversations.purge(time.time() + 100)
             await asyncio.to_thread(until, lambda: not on_disk())
-            assert (await memory.recall(11, 11)).primes
+            assert (await conversations.recall(11, 11)).primes
 
     server = PrivateServer(tmp_path)
     with server.shared():
@@ -107,13 +113,13 @@ def test_conversations_expire_and_forgetting_reaches_the_files(tmp_path):
 def test_forgetting_spares_a_group_and_the_quota(redis_server):
     async def scenario():
         async with connect(redis_server.url) as redis:
-            memory, counter = Memory(redis), keys.of_user(1, "minute", "asked")
-            await memory.set_options(-5, chance=3)
+            conversations, counter = Conversations(redis), keys.of_user(1, "minute", "asked")
+            await conversations.set_options(-5, chance=3)
             await redis.set(counter, 19, ex=1000)
             for user in (-5, 1, 2):  # an anonymous admin goes by the group's id
-                await memory.set_prime(-5, user, "story", "Zinnia")
-            await memory.forget(-5)
-            await memory.forget(1)
+                await conversations.set_prime(-5, user, "story", "Zinnia")
+            await conversations.forget(-5)
+            await conversations.forget(1)
             kept = {keys.of_chat(-5, "options"), keys.of_member(-5, 2, "prime"), counter, PURGES}
             assert set(await redis.keys()) == kept
 
@@ -144,4 +150,4 @@ def test_gpu_workers_get_the_job_while_any_is_alive(redis_server):
         worker.register_death()
         queue.reroute()
         assert waiting() == [2, 0] and queue.cancel()
-        assert {standing.status for standing in queue.standings()} == {"cancelled"}
+        assert {standing.status for standing in queue.statuses()} == {"cancelled"}

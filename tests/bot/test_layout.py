@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.messages import Answer, split_command
-from bot.telegram.layout import parts
+from bot.platforms.telegram.layout import parts
 from tests.support.bot_api import units
 
 PIECES = st.sampled_from(["Word " * 150, "😀" * 700, "句子。" * 200, "End. ", "\n", "@somebody "])

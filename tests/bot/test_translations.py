@@ -5,20 +5,25 @@ from string import Formatter
 
 import pytest
 
-from bot.translations import catalogue, language_of
+from bot.i18n.translations import catalogue, language_of
 
 ROOT = Path(__file__).parents[2]
 # Refusals elsewhere are for the terminal and the log, which are in English.
-IN_TELEGRAM = ("engines/", "bot/commands/", "bot/corpora.py")
+IN_TELEGRAM = (
+    "engines/",
+    "bot/commands/",
+    "bot/training/corpora.py",
+    "bot/platforms/telegram/delivery.py",
+)
 
 
 def templates():
     found = set()
     for file in [*ROOT.glob("bot/**/*.py"), *ROOT.glob("engines/**/*.py")]:
         names = (
-            ("Note", "Refusal")
+            ("LazyText", "UserError")
             if str(file.relative_to(ROOT)).startswith(IN_TELEGRAM)
-            else ("Note",)
+            else ("LazyText",)
         )
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if (

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot import corpora
 from bot.settings import Settings
+from bot.training import corpora
 from checkpoints.format import INDEX, Checkpoint, Damaged, Graph, pack, unpack
 from checkpoints.store import STARTER, STARTERS, Store, digests
 

@@ -62,8 +62,8 @@ def test_health_fails_while_the_poller_hears_nothing(api, redis_server, tmp_path
             raise Failure(502)
 
     (tmp_path / "sitecustomize.py").write_text(
-        "from bot import monitoring\nfrom bot.telegram import polling\n"
-        "monitoring.DEAF, polling.POLL = 3, 1\n"
+        "from bot.ops import health\nfrom bot.platforms.telegram import polling\n"
+        "health.DEAF, polling.POLL = 3, 1\n"
     )
     port = free_port()
     health = f"http://127.0.0.1:{port}/healthz"

@@ -7,7 +7,7 @@ from itertools import count
 
 from PIL import Image
 
-from bot import keys
+from bot.state import keys
 from checkpoints.store import Store
 from engines import registry
 from tests.support.bot_api import until

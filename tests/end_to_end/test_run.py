@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import redis
 
-from bot.redis_server import PrivateServer, ping
+from bot.state.redis_server import PrivateServer, ping
 from engines.poem.check import check
-from engines.poem.order import han_runs
+from engines.poem.request import han_runs
 from tests.support.bot_api import ME, TOKEN, Failure, until
 from tests.support.processes import Nightquill, free_port, nightquill
 

@@ -8,8 +8,8 @@ from itertools import count
 import pytest
 from PIL import Image
 
-from bot import keys
-from bot.memory import DAILY
+from bot.state import keys
+from bot.state.conversations import DAILY
 from tests.support.bot_api import ME, BotApi, Failure, units, until
 from tests.support.processes import Nightquill, RedisServer
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from engines.poem import card
 from engines.poem.card import draw
-from engines.protocol import Refusal
+from engines.protocol import UserError
 
 VERSE = [
     "风急天高猿啸哀",
@@ -119,6 +119,6 @@ def test_a_missing_character_is_drawn_in_the_other_script() -> None:
     ],
 )
 def test_what_cannot_be_drawn_is_refused(title: str, first: str, caption: str, lost: str) -> None:
-    with pytest.raises(Refusal) as refusal:
+    with pytest.raises(UserError) as error:
         draw(title, [first, *VERSE[1:]], caption)
-    assert refusal.value.render() == f"I cannot draw {lost}."
+    assert error.value.render() == f"I cannot draw {lost}."

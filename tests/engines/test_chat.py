@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engines.care import care
 from engines.chat.engine import LANGUAGES
-from engines.chat.errands import errand
-from engines.chat.manners import is_unfit
-from engines.matching import Matcher
+from engines.chat.reply_filter import is_unfit
 from engines.script import has_han, is_traditional
+from engines.understanding.intents import intent
+from engines.understanding.matching import Matcher
+from engines.understanding.safety import care
 from trainers.chat.sources import smalltalk
 
 
@@ -79,7 +79,7 @@ def test_a_harmless_phrase_gets_no_helpline(message):
 def test_everyday_talk_trips_no_rule():
     messages = [item.message for item in smalltalk()]
     assert sum(bool(care(message)) for message in messages) < len(messages) / 2000
-    assert sum(bool(errand(message)) for message in messages) < len(messages) / 1000
+    assert sum(bool(intent(message)) for message in messages) < len(messages) / 1000
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from engines.poem.report import report
 from engines.poem.rhymes import GROUPS, level_groups, tones
-from engines.protocol import Refusal
+from engines.protocol import UserError
 from engines.script import simplified
 
 CLASSICS = {
@@ -61,7 +61,7 @@ def test_layout_does_not_matter(typed):
 
 
 def test_another_shape_is_refused_with_its_lengths():
-    with pytest.raises(Refusal, match="5, 4"):
+    with pytest.raises(UserError, match="5, 4"):
         report("白日依山尽，黄河入海")
 
 

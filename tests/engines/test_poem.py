@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from checkpoints.store import Store
-from engines.fingerprints import Known
 from engines.poem.check import check
 from engines.poem.metre import FORMS, form_of
-from engines.poem.order import han_runs
-from engines.protocol import Refusal
+from engines.poem.request import han_runs
+from engines.protocol import UserError
+from engines.runtime.fingerprints import Known
 from engines.script import simplified
 
 
@@ -134,5 +134,5 @@ def test_rhyme_and_script(ask):
     ],
 )
 def test_refusals_say_why(ask, text, reason):
-    with pytest.raises(Refusal, match=reason):
+    with pytest.raises(UserError, match=reason):
         ask("poem", text)

@@ -1,6 +1,6 @@
 import pytest
 
-from engines.protocol import Refusal, Request
+from engines.protocol import Request, UserError
 
 TEXTS = {
     "story": ["a fox", "The king", ""],
@@ -23,5 +23,5 @@ def test_a_reply_does_not_depend_on_what_it_is_batched_with(starter, effort):
 
 def test_a_failing_request_leaves_the_others_alone(starter):
     futures = [starter("poem").submit(Request("poem", text)) for text in ("月", "起 abc", "雪")]
-    assert isinstance(futures[1].exception(), Refusal)
+    assert isinstance(futures[1].exception(), UserError)
     assert futures[0].result().text and futures[2].result().text

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engines.fingerprints import Known, fingerprints
-from engines.sampler import Sampler
+from engines.runtime.fingerprints import Known, fingerprints
+from engines.runtime.sampler import Sampler
 
 ODDS = np.array([0.1, 0.5, 0.15, 0.25])
 

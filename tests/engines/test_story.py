@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engines.protocol import Refusal
-from engines.story.company import Company
-from engines.story.judge import Judge
+from engines.protocol import UserError
+from engines.story.cast import Cast
+from engines.story.reranker import Reranker
 from engines.story.text import RUN, STRIDE, WORD
 
 
@@ -78,7 +78,7 @@ def test_the_hero_stays_and_the_tale_goes_on_to_an_end(ask):
         replies.append(ask(command, state=replies[-1].state))
     assert all("Zorblax" in reply.text and is_well_formed(reply.text) for reply in replies)
     for state in (replies[-1].state, {}):
-        with pytest.raises(Refusal, match="no tale"):
+        with pytest.raises(UserError, match="no tale"):
             ask("more", state=state)
 
 
@@ -104,9 +104,9 @@ def test_untidy_typing_gives_the_same_tale(ask):
 def test_what_the_model_cannot_read_is_named(ask):
     reply = ask("story", "The fox 🦊 met Иван and")
     assert reply.text.startswith("The fox 🦊 met Иван and") and "🦊 Иван" in str(reply.notes[0])
-    with pytest.raises(Refusal, match="从前"):
+    with pytest.raises(UserError, match="从前"):
         ask("story", "从前")
-    with pytest.raises(Refusal, match="20000"):
+    with pytest.raises(UserError, match="20000"):
         ask("story", "word " * 5000)
 
 
@@ -131,8 +131,8 @@ def test_settings(ask, setting, least, most):
 def test_any_opening_gets_a_tale_or_a_reason(ask, opening):
     try:
         text = ask("story", opening, settings={"length": "short"}).text
-    except Refusal as refusal:
-        assert not re.search("[a-zA-Zé]", opening), refusal
+    except UserError as error:
+        assert not re.search("[a-zA-Zé]", opening), error
     else:
         assert (
             len(text) > 200 and re.search(r'[.!?]"?$', text) and not re.search("[\x02\x03<]", text)
@@ -143,13 +143,13 @@ def test_any_opening_gets_a_tale_or_a_reason(ask, opening):
 def test_twelve_words_of_the_corpus_are_always_caught(starter, start):
     words = [f"w{a}{b}" for a in "abcde" for b in "fghijk"]
     corpus = {" ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE)}
-    judge = Judge(
+    reranker = Reranker(
         text := f"It began. So {' '.join(words[start : start + 2])} ",
-        Company(starter("story").words, text, []),
+        Cast(starter("story").words, text, []),
         replace(starter("story").words, runs=corpus),
     )
-    assert judge.forbids(" ".join(words[start + 2 : start + 12]) + ". ")
-    assert not judge.forbids(" ".join(words[start + 2 : start + 8]) + ". ")
+    assert reranker.forbids(" ".join(words[start + 2 : start + 12]) + ". ")
+    assert not reranker.forbids(" ".join(words[start + 2 : start + 8]) + ". ")
 
 
 @pytest.mark.parametrize(
@@ -167,4 +167,4 @@ def test_twelve_words_of_the_corpus_are_always_caught(starter, start):
     ],
 )
 def test_strangers_give_way_to_the_cast(starter, told, hero, drafted, recast):
-    assert Company(starter("story").words, told, [hero]).recast(drafted) == recast
+    assert Cast(starter("story").words, told, [hero]).recast(drafted) == recast

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engines.chat.words import language
-from engines.protocol import Refusal
+from engines.chat.tokenizer import language
+from engines.protocol import UserError
 from tests.support.processes import nightquill
-from trainers import manifest
-from trainers.batches import Example, streamed
-from trainers.gathering import recipe_for
-from trainers.manifest import Library, Missing
+from trainers.data import manifest
+from trainers.data.batches import Example, streamed
+from trainers.data.manifest import CorpusCache, Missing
+from trainers.dataset import recipe_for
 from trainers.poem.corpus import Poem
 from trainers.story.corpus import Tale
 
@@ -41,14 +41,14 @@ def origin(tmp_path, monkeypatch):
 
 def test_a_corpus_is_downloaded_once_and_checked(origin, tmp_path):
     url, file = origin
-    assert Library(tmp_path / "a", origin=url).read("c") == {"诗.txt": "verse"}
+    assert CorpusCache(tmp_path / "a", origin=url).read("c") == {"诗.txt": "verse"}
     file.write_text("changed")
-    assert Library(tmp_path / "a", origin=url, downloads=False).read("c") == {"诗.txt": "verse"}
+    assert CorpusCache(tmp_path / "a", origin=url, downloads=False).read("c") == {"诗.txt": "verse"}
     with pytest.raises(Missing, match="NIGHTQUILL_CORPUS_MIRROR"):
-        Library(tmp_path / "b", origin=url).read("c")
+        CorpusCache(tmp_path / "b", origin=url).read("c")
     (tmp_path / "a" / "owner" / "repo" / "诗.txt").write_text("changed")
-    with pytest.raises(Refusal, match="differs"):
-        Library(tmp_path, mirror=tmp_path / "a").read("c")
+    with pytest.raises(UserError, match="differs"):
+        CorpusCache(tmp_path, mirror=tmp_path / "a").read("c")
 
 
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=12), st.integers(1, 8), st.integers(1, 4))
@@ -70,10 +70,10 @@ def test_streaming_gives_every_token_once_and_carries_state_within_a_text(length
 def test_variants_of_held_out_text_are_not_trained_on():
     held = Poem(("白日依山盡", "黃河入海流", "欲窮千里目", "更上一層樓"), "", "tang")
     variant, other = replace_line(held, "黄河入江流"), replace_line(held, "處處聞啼鳥")
-    assert recipe_for("poem", Library(None)).cleared([variant, other], [held]) == [other]
+    assert recipe_for("poem", CorpusCache(None)).cleared([variant, other], [held]) == [other]
     shared = "and there the seven ravens sat down to eat from seven little golden plates"
     tales = [Tale("a", f"A clean start.\nThen {shared}.\nThe gypsy stole it.", "other")]
-    (kept,) = recipe_for("story", Library(None)).cleared(
+    (kept,) = recipe_for("story", CorpusCache(None)).cleared(
         tales, [Tale("b", shared.upper(), "grimm")]
     )
     assert kept.text == "A clean start."
@@ -87,13 +87,13 @@ def replace_line(poem, line):
     ("engine", "items", "characters"), [("story", 16, 117_652), ("poem", 1753, 77_512)]
 )
 def test_the_test_split_is_the_published_one(mirror, engine, items, characters):
-    recipe = recipe_for(engine, Library(None, mirror))
+    recipe = recipe_for(engine, CorpusCache(None, mirror))
     test = recipe.base().test
     assert (len(test), sum(map(recipe.characters, test))) == (items, characters)
 
 
 def test_the_chit_chat_test_split_is_the_published_one(mirror):
-    test = recipe_for("chat", Library(None, mirror)).base().test
+    test = recipe_for("chat", CorpusCache(None, mirror)).base().test
     assert Counter(language(item.replies[0]) for item in test if item.origin == "chitchat") == {
         "zh": 924,
         "en": 450,

@@ -5,9 +5,9 @@ import textwrap
 
 import pytest
 
-from engines.protocol import Refusal
-from trainers.gathering import read_file, recipe_for
-from trainers.manifest import Library
+from engines.protocol import UserError
+from trainers.data.manifest import CorpusCache
+from trainers.dataset import read_file, recipe_for
 
 PARAGRAPHS = [
     'A miller had three daughters, and the youngest said, "I will go and see the sea." So '
@@ -32,7 +32,7 @@ CLEAN = {
 
 
 def read(engine, text, encoding="utf-8"):
-    return read_file(recipe_for(engine, Library(None)), "mine.txt", text.encode(encoding))
+    return read_file(recipe_for(engine, CorpusCache(None)), "mine.txt", text.encode(encoding))
 
 
 @pytest.mark.parametrize("engine", CLEAN)
@@ -79,7 +79,7 @@ def test_nothing_is_dropped_or_garbled_in_silence():
     poems, _ = read("poem", "李後主\n白日依山尽，黄河入海流。\n欲穷千里目，更上一层楼。")
     assert poems[0].lines[0] == "白日依山盡"
     assert read("chat", "[VIP] hi|hello")[0][0].message == "[VIP] hi"
-    with pytest.raises(Refusal, match=r"Line 2 .* quotes"):
+    with pytest.raises(UserError, match=r"Line 2 .* quotes"):
         read("chat", 'a\tb\nc\t"d\ne\tf\ng\th\n')
 
 
@@ -101,5 +101,5 @@ def test_bad_lines_are_reported_by_number():
     "content", [b"", b"{\\rtf1 Once upon a time.}", bytes(range(256)) * 4, "只有中文".encode()]
 )
 def test_a_file_with_nothing_to_learn_is_refused_by_name(content):
-    with pytest.raises(Refusal, match=r"mine\.txt"):
-        read_file(recipe_for("story", Library(None)), "mine.txt", content)
+    with pytest.raises(UserError, match=r"mine\.txt"):
+        read_file(recipe_for("story", CorpusCache(None)), "mine.txt", content)

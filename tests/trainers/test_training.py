@@ -12,16 +12,17 @@ from keras import ops
 from checkpoints.format import pack, unpack
 from engines import registry
 from engines.protocol import Request
-from engines.sampler import log_softmax
-from trainers import job, weights
+from engines.runtime.sampler import log_softmax
+from trainers import job
 from trainers.chat.sources import smalltalk
+from trainers.data.manifest import CorpusCache
+from trainers.data.split import Split
+from trainers.dataset import build_vocabulary, recipe_for
 from trainers.evaluation import losses
-from trainers.gathering import recipe_for, survey
-from trainers.lstm import LSTM
-from trainers.manifest import Library
+from trainers.model import weights
+from trainers.model.lstm import LSTM
 from trainers.poem.corpus import Poem
 from trainers.recipe import Corpus
-from trainers.split import Split
 from trainers.story.corpus import Tale
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
@@ -50,12 +51,12 @@ def items(engine):
 
 
 def prepared(engine, folder):
-    recipe, found = recipe_for(engine, Library(folder, mirror=folder)), items(engine)
-    design = replace(recipe.designs["starter"], units=32, tokens=768, learning_rate=0.01)
+    recipe, found = recipe_for(engine, CorpusCache(folder, mirror=folder)), items(engine)
+    config = replace(recipe.configs["starter"], units=32, tokens=768, learning_rate=0.01)
     return (
         recipe,
         Corpus(Split(found[4:], found[:4])),
-        design if engine == "chat" else replace(design, width=32, layers=2 - (engine == "story")),
+        config if engine == "chat" else replace(config, width=32, layers=2 - (engine == "story")),
     )
 
 
@@ -76,11 +77,11 @@ def steps(count, then_fail=False):
 
 @pytest.mark.parametrize("engine", ["story", "poem", "chat"])
 def test_the_served_model_agrees_with_the_keras_one(engine, tmp_path):
-    recipe, corpus, design = prepared(engine, tmp_path)
-    trained = job.train(job.Job(engine, 10, tmp_path), recipe, corpus, design, watch=steps(80))
+    recipe, corpus, config = prepared(engine, tmp_path)
+    trained = job.train(job.Job(engine, 10, tmp_path), recipe, corpus, config, watch=steps(80))
     checkpoint = unpack(pack(trained).__getitem__)
     served = registry.ENGINES[engine].load(checkpoint)
-    network = recipe.network(design, served.vocabulary)
+    network = recipe.network(config, served.vocabulary)
     weights.restore(network, checkpoint)
     examples = [
         recipe.encoder(served.vocabulary, checkpoint.tables)(item, None)
@@ -108,18 +109,18 @@ def test_the_served_model_agrees_with_the_keras_one(engine, tmp_path):
 
 
 def test_a_killed_run_goes_on_from_its_last_validation(tmp_path):
-    recipe, corpus, design = prepared("poem", tmp_path)
-    order, design, seen = job.Job("poem", 10, tmp_path), design.textbook(layers=1), []
+    recipe, corpus, config = prepared("poem", tmp_path)
+    order, config, seen = job.Job("poem", 10, tmp_path), config.textbook(layers=1), []
     with pytest.raises(Enough):
-        job.train(order, recipe, corpus, design, watch=steps(20, then_fail=True))
+        job.train(order, recipe, corpus, config, watch=steps(20, then_fail=True))
     done = job.train(
-        order, recipe, corpus, design, watch=lambda p: (seen.append(p.steps), steps(20)(p))
+        order, recipe, corpus, config, watch=lambda p: (seen.append(p.steps), steps(20)(p))
     )
     assert seen == list(range(11, 21)) and len(done.facts["curve"]) == 4
 
     corpus.own = Split([Poem(("貓貓貓貓貓",) * 4, "", "tang")])
-    vocabulary, _ = survey(recipe, corpus, done)
-    grown = recipe.network(design, vocabulary)
+    vocabulary, _ = build_vocabulary(recipe, corpus, done)
+    grown = recipe.network(config, vocabulary)
     weights.restore(grown, done)
     old = done.tables["vocabulary"]["symbols"]
     assert vocabulary.token("貓") < vocabulary.outputs and "貓" not in old

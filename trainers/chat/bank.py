@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from engines.chat.bank import features
-from engines.chat.words import language
+from engines.chat.tokenizer import language
 from trainers.chat.sources import Exchange
 
 SMALL = 0.08  # a weight below this is dropped

@@ -5,11 +5,10 @@ from random import Random
 
 import numpy as np
 
-from engines.chat import words
-from engines.chat.words import Tokenizer, language
-from engines.vocabulary import END, NONE, UNKNOWN
-from trainers.batches import Example
+from engines.chat.tokenizer import GROUPS, Tokenizer, language
+from engines.runtime.vocabulary import END, NONE, UNKNOWN
 from trainers.chat.sources import Exchange
+from trainers.data.batches import Example
 
 
 class Encoder:
@@ -30,7 +29,7 @@ class Encoder:
             context, message = self._varied(item, voice, context, message, random)
             self._last[voice] = self._cut(text)
         targets = np.array([*self._reply(text), END], np.int32)
-        ids = np.zeros((len(targets), sum(words.GROUPS)), np.int32)
+        ids = np.zeros((len(targets), sum(GROUPS)), np.int32)
         ids[:, 0], ids[:, -1] = np.roll(targets, 1), vocabulary.hint(voice)
         source = tokenizer.source(context, message)
         if random and item.voice == "own":

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from engines.chat.words import language
-from engines.engine import Engine
+from engines.chat.tokenizer import language
 from engines.protocol import Request
+from engines.runtime.engine import OnnxEngine
 from engines.script import gist
 from trainers.chat.sources import Exchange
 
 
-def measure(engine: Engine, items: list[Exchange]) -> dict[str, Any]:
+def measure(engine: OnnxEngine, items: list[Exchange]) -> dict[str, Any]:
     """Return, by language, the share of chit-chat questions that get the corpus's own answer."""
     asked = [item for item in items if item.origin in ("chitchat", "operator")]
     right: dict[str, list[bool]] = {"zh": [], "en": []}

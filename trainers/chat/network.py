@@ -11,21 +11,21 @@ from collections.abc import Mapping
 
 from keras import ops
 
-from engines.chat.words import CONTEXT, MESSAGE
-from engines.vocabulary import Vocabulary
-from trainers.lstm import LSTM
-from trainers.network import Network, Signature, normalise
-from trainers.recipe import Design
-from trainers.tensors import Tensor, dot
+from engines.chat.tokenizer import CONTEXT, MESSAGE
+from engines.runtime.vocabulary import Vocabulary
+from trainers.model.config import ModelConfig
+from trainers.model.lstm import LSTM
+from trainers.model.network import Network, Signature, normalise
+from trainers.model.tensors import Tensor, dot
 
 POOLS = 3
 
 
 class Seq2Seq(Network):
-    def __init__(self, design: Design, vocabulary: Vocabulary, dtype: str = "float32") -> None:
-        super().__init__(design, vocabulary, dtype)
-        width = design.width
-        self.encoder = LSTM(width, design.units // 2, "encoder", dtype)
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary, dtype: str = "float32") -> None:
+        super().__init__(config, vocabulary, dtype)
+        width = config.width
+        self.encoder = LSTM(width, config.units // 2, "encoder", dtype)
         self.salience = self.matrix("salience", width, POOLS)
         self.summary = self.matrix("summary", POOLS * width, width)
         self.query = self.matrix("query", width, width)
@@ -37,10 +37,10 @@ class Seq2Seq(Network):
 
     def signatures(self) -> dict[str, Signature]:
         step, length = super().signatures()["step"].inputs, CONTEXT + MESSAGE
-        memory = {"memory": (length, 2 * self.design.width + POOLS), "present": (length,)}
+        memory = {"memory": (length, 2 * self.config.width + POOLS), "present": (length,)}
         return {
             "step": Signature(self.run, {**step, **memory}),
-            "encode": Signature(self.encode, {**step, "state": (self.design.units,)}),
+            "encode": Signature(self.encode, {**step, "state": (self.config.units,)}),
         }
 
     def encode(
@@ -57,10 +57,10 @@ class Seq2Seq(Network):
     def run(
         self, feed: Mapping[str, Tensor], state: Tensor, training: bool = False
     ) -> tuple[Tensor, Tensor]:
-        width, dtype, window = self.design.width, self.compute_dtype, "source" in feed
+        width, dtype, window = self.config.width, self.compute_dtype, "source" in feed
         if window:
             source = feed["source"]
-            blank = ops.zeros((source.shape[1], self.design.units))
+            blank = ops.zeros((source.shape[1], self.config.units))
             memory = ops.swapaxes(self.encode({"ids": source}, blank, training)[0], 0, 1)
             present = ops.transpose(ops.cast(source[..., -1] > 0, "float32"))
         else:

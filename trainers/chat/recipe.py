@@ -10,60 +10,65 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from engines.chat import words
-from engines.chat.manners import is_unfit
-from engines.chat.words import Tokenizer, jieba
-from engines.engine import Engine
+from engines.chat import tokenizer
+from engines.chat.reply_filter import is_unfit
+from engines.chat.tokenizer import Tokenizer, jieba
 from engines.protocol import Reply
+from engines.runtime.engine import OnnxEngine
+from engines.runtime.vocabulary import Vocabulary
 from engines.script import gist, has_han
-from engines.vocabulary import Vocabulary
-from trainers.batches import Batch, Example, bucketed
-from trainers.chat import figures, own, sources
+from trainers.chat import figures, sources, user_corpus
 from trainers.chat.examples import Encoder
 from trainers.chat.sources import Exchange
-from trainers.manifest import Missing
-from trainers.reading import Reading
-from trainers.recipe import Corpus, Design, Recipe, Tables
-from trainers.split import Split, split
+from trainers.data.batches import Batch, Example, bucketed
+from trainers.data.manifest import Missing
+from trainers.data.reading import Reading
+from trainers.data.split import Split, split
+from trainers.model.config import ModelConfig
+from trainers.recipe import Corpus, Recipe, Tables
 
 if TYPE_CHECKING:
-    from trainers.network import Network
+    from trainers.model.network import Network
 
 RARE = 4  # a word seen fewer times than this is read as its pieces
 WRITTEN = 2500  # words of other people's replies that can be written, besides the bot's own
 # On the word list, but ordinary in conversation.
 _HARMLESS = frozenset(("成人 激情 奶 乳 性 逼 日 干 卵").split())
-_DESIGN = Design(words.GROUPS, width=200, layers=1, dropout=0.2, learning_rate=5e-3)
+_CONFIG = ModelConfig(tokenizer.GROUPS, width=200, layers=1, dropout=0.2, learning_rate=5e-3)
 
 
 class ChatRecipe(Recipe[Exchange]):
-    designs = MappingProxyType({"starter": _DESIGN, "textbook": _DESIGN.textbook(layers=1)})
+    configs = MappingProxyType({"starter": _CONFIG, "textbook": _CONFIG.textbook(layers=1)})
     plural = "pairs"
     probes = ("你叫什么名字", "今天下雨了", "How are you?", "My cat is ill", "我想吃火锅")
     pretraining = 0.0
 
     def base(self) -> Split[Exchange]:
-        own = split([*sources.chitchat(self.library), *sources.smalltalk()], self.key)
+        own = split([*sources.chitchat(self.cache), *sources.smalltalk()], self.key)
         other = self._small_talk
-        return Split(own.training, own.validation + other.validation, own.test + other.test)
+        return Split(
+            own.training,
+            own.validation + other.validation,
+            own.test + other.test,
+        )
 
     def general(self) -> list[Exchange]:
         try:
-            other = split(sources.dialogues(self.pretraining_library, sources.OTHER_TALK), self.key)
+            other = split(sources.dialogues(self.pretraining_cache, sources.OTHER_TALK), self.key)
         except Missing:
             other = Split()
         return self._small_talk.training + other.training
 
     @cached_property
     def _small_talk(self) -> Split[Exchange]:
-        return split(sources.dialogues(self.library, sources.SMALL_TALK), self.key)
+        return split(sources.dialogues(self.cache, sources.SMALL_TALK), self.key)
 
     @cached_property
     def _profanity(self) -> frozenset[str]:
-        return frozenset("\n".join(self.library.read("bad-words").values()).split("\n")) - _HARMLESS
+        return frozenset("\n".join(self.cache.read("bad-words").values()).split("\n")) - _HARMLESS
 
     def read(self, text: str) -> Reading[Exchange]:
-        return own.read(text)
+        return user_corpus.read(text)
 
     def cleared(self, items: list[Exchange], held_out: list[Exchange]) -> list[Exchange]:
         asked = {
@@ -87,7 +92,7 @@ class ChatRecipe(Recipe[Exchange]):
     def characters(self, item: Exchange) -> int:
         return len(item.replies[0])
 
-    def survey(self, corpus: Corpus[Exchange]) -> tuple[Vocabulary, Tables]:
+    def build_vocabulary(self, corpus: Corpus[Exchange]) -> tuple[Vocabulary, Tables]:
         heard: Counter[str] = Counter()
         said: dict[str, Counter[str]] = {"own": Counter(), "other": Counter()}
         capitals: Counter[str] = Counter()
@@ -103,9 +108,9 @@ class ChatRecipe(Recipe[Exchange]):
         known = {word for word, count in heard.items() if count >= RARE}.union(written)
         parts: Counter[str] = Counter()
         for word, count in counts.items():
-            parts.update(dict.fromkeys(words.pieces(word), count))
+            parts.update(dict.fromkeys(tokenizer.pieces(word), count))
         hints = [*sorted(known), *(part for part, count in parts.items() if count >= 2 * RARE)]
-        return Vocabulary.of(written, [*words.ROLES, *words.VOICES, *hints]), {
+        return Vocabulary.of(written, [*tokenizer.ROLES, *tokenizer.VOICES, *hints]), {
             "dictionary": {word: counts[word] for word in sorted(known) if has_han(word)},
             "capitals": {w.lower(): w for w, n in capitals.items() if n > capitals[w.lower()]},
         }
@@ -121,19 +126,21 @@ class ChatRecipe(Recipe[Exchange]):
         return Encoder(Tokenizer(vocabulary, tables))
 
     def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]:
-        sources = (8, 14, 24, words.CONTEXT + words.MESSAGE)
-        return bucketed(examples, (10, 16, 21, words.REPLY + 1), sources, tokens)
+        sources = (8, 14, 24, tokenizer.CONTEXT + tokenizer.MESSAGE)
+        return bucketed(examples, (10, 16, 21, tokenizer.REPLY + 1), sources, tokens)
 
     def is_sound(self, reply: Reply) -> bool:
         return not is_unfit(reply.text)
 
-    def figures(self, engine: Engine, items: list[Exchange]) -> dict[str, Any]:
+    def figures(self, engine: OnnxEngine, items: list[Exchange]) -> dict[str, Any]:
         return figures.measure(engine, items)
 
-    def network(self, design: Design, vocabulary: Vocabulary, dtype: str = "float32") -> "Network":
+    def network(
+        self, config: ModelConfig, vocabulary: Vocabulary, dtype: str = "float32"
+    ) -> "Network":
         from trainers.chat.network import Seq2Seq
 
-        return Seq2Seq(design, vocabulary, dtype)
+        return Seq2Seq(config, vocabulary, dtype)
 
     def initialise(self, network: "Network", corpus: Corpus[Exchange], tables: Tables) -> None:
         """Start each word's embedding from its word2vec vector."""
@@ -144,7 +151,7 @@ class ChatRecipe(Recipe[Exchange]):
         texts = [tokenizer.cut(f"{item.message} {item.replies[0]}") for item in corpus.training]
         vectors = Word2Vec(
             texts,
-            vector_size=network.design.width,
+            vector_size=network.config.width,
             window=10,
             min_count=1,
             sg=1,
@@ -162,4 +169,4 @@ class ChatRecipe(Recipe[Exchange]):
 @lru_cache(maxsize=1 << 18)
 def _segmented(text: str) -> list[str]:
     """Cut a text with jieba's full dictionary, from which the model's own is drawn."""
-    return words.cut(text, jieba.dt)
+    return tokenizer.cut(text, jieba.dt)

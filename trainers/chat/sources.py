@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from trainers.manifest import Library
+from trainers.data.manifest import CorpusCache
 
 _SMALLTALK = Path(__file__).with_name("smalltalk")
 _ANSWERS = Path(__file__).with_name("answers.tsv")
@@ -30,11 +30,11 @@ class Exchange:
         return "own" if self.origin in ("chitchat", "smalltalk", "operator") else "other"
 
 
-def chitchat(library: Library) -> Iterator[Exchange]:
+def chitchat(cache: CorpusCache) -> Iterator[Exchange]:
     """Read Microsoft's chit-chat, with the answers that do not suit this bot replaced."""
     rows = (line.split("\t") for line in _ANSWERS.read_text("utf-8").splitlines()[1:])
     replaced = dict(rows)
-    for page in (library.read("chitchat-zh") | library.read("chitchat-en")).values():
+    for page in (cache.read("chitchat-zh") | cache.read("chitchat-en")).values():
         for block in re.split(r"^# \? ", page, flags=re.M)[1:]:
             head, _, rest = block.partition("**Filters")
             answer = rest.split("```")[1].removeprefix("markdown").strip()
@@ -100,9 +100,9 @@ OTHER_TALK = ("kdconv", "cped")  # trivia and television: they teach words, and 
 SMALL_TALK = tuple(corpus for corpus in _READERS if corpus not in OTHER_TALK)
 
 
-def dialogues(library: Library, corpora: tuple[str, ...]) -> Iterator[Exchange]:
+def dialogues(cache: CorpusCache, corpora: tuple[str, ...]) -> Iterator[Exchange]:
     for corpus in corpora:
-        for page in library.read(corpus).values():
+        for page in cache.read(corpus).values():
             for turns in _READERS[corpus](page):
                 yield from exchanges(turns, corpus)
 

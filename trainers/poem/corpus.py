@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from engines.poem.metre import form_of
-from engines.poem.order import han_runs
+from engines.poem.request import han_runs
 from engines.poem.rhymes import standard
 from engines.script import simplified
-from trainers.manifest import Library, Missing
-from trainers.split import Split, split
+from trainers.data.manifest import CorpusCache, Missing
+from trainers.data.split import Split, split
 
 _COUPLETS = re.compile(
     "(?:[\u4e00-\u9fff]{5}，[\u4e00-\u9fff]{5}。)+|(?:[\u4e00-\u9fff]{7}，[\u4e00-\u9fff]{7}。)+"
@@ -30,10 +30,10 @@ class Poem:
         return self.lines[0][:5]
 
 
-def _poems(library: Library, corpus: str) -> Iterator[Poem]:
+def _poems(cache: CorpusCache, corpus: str) -> Iterator[Poem]:
     """Yield each distinct poem whose lines all have five, or all seven, characters."""
     seen = set()
-    for page in library.read(corpus).values():
+    for page in cache.read(corpus).values():
         for poem in json.loads(page):
             text = "".join(poem["paragraphs"])
             if text not in seen and _COUPLETS.fullmatch(text):
@@ -48,26 +48,26 @@ def subject(title: str) -> str:
     return named[-1] if named else ""
 
 
-def tang(library: Library) -> Split[Poem]:
-    return split((p for p in _poems(library, "tang") if form_of(p.lines)), lambda poem: poem.key)
+def tang(cache: CorpusCache) -> Split[Poem]:
+    return split((p for p in _poems(cache, "tang") if form_of(p.lines)), lambda poem: poem.key)
 
 
-def pretraining(library: Library) -> list[Poem]:
+def pretraining(cache: CorpusCache) -> list[Poem]:
     """Return the Song poems of the four shapes, and longer Tang poems in pieces of eight lines."""
-    poems = [poem for poem in _poems(library, "song") if form_of(poem.lines)]
-    for poem in _poems(library, "tang"):
+    poems = [poem for poem in _poems(cache, "song") if form_of(poem.lines)]
+    for poem in _poems(cache, "tang"):
         if len(poem.lines) > 8:
             pieces = (poem.lines[n : n + 8] for n in range(0, len(poem.lines), 8))
             poems += [Poem(lines, poem.title, "excerpt") for lines in pieces if form_of(lines)]
     return poems
 
 
-def every_line(library: Library) -> set[str]:
+def every_line(cache: CorpusCache) -> set[str]:
     """Return the lines of five or seven in all the poems at hand, whatever their shape."""
     lines: set[str] = set()
     for corpus in ("tang", "song"):
         with suppress(Missing):
-            for page in library.read(corpus).values():
+            for page in cache.read(corpus).values():
                 text = " ".join(part for poem in json.loads(page) for part in poem["paragraphs"])
                 lines.update(
                     run for run in han_runs(simplified(standard(text))) if len(run) in (5, 7)

@@ -12,37 +12,38 @@ import numpy as np
 from engines.poem import hints
 from engines.poem.check import check
 from engines.poem.metre import FORMS, form_of, punctuated, word_starts
-from engines.poem.order import han_runs
+from engines.poem.request import han_runs
 from engines.poem.rhymes import level_groups, standard
 from engines.protocol import Reply
-from engines.vocabulary import END, Vocabulary
-from trainers.batches import Batch, Example, bucketed
+from engines.runtime.vocabulary import END, Vocabulary
+from trainers.data.batches import Batch, Example, bucketed
+from trainers.data.reading import Reading
+from trainers.data.split import Split
+from trainers.model.config import ModelConfig
 from trainers.poem import corpus as poems
-from trainers.poem import own, usage
+from trainers.poem import statistics, user_corpus
 from trainers.poem.corpus import Poem
-from trainers.reading import Reading
-from trainers.recipe import Corpus, Design, Recipe, Tables
-from trainers.split import Split
+from trainers.recipe import Corpus, Recipe, Tables
 
 CHARACTERS = 6000
 UNSTEERED = 0.35  # of the examples
-_DESIGN = Design(hints.GROUPS)
+_CONFIG = ModelConfig(hints.GROUPS)
 
 
 class PoemRecipe(Recipe[Poem]):
-    designs = MappingProxyType({"starter": _DESIGN, "textbook": _DESIGN.textbook(layers=2)})
+    configs = MappingProxyType({"starter": _CONFIG, "textbook": _CONFIG.textbook(layers=2)})
     plural = "poems"
     probes = ("七绝 秋", "五律 月", "五绝 藏头 山高水长", "七律")
     base_share = 0.75
 
     def base(self) -> Split[Poem]:
-        return poems.tang(self.library)
+        return poems.tang(self.cache)
 
     def general(self) -> list[Poem]:
-        return poems.pretraining(self.pretraining_library)
+        return poems.pretraining(self.pretraining_cache)
 
     def read(self, text: str) -> Reading[Poem]:
-        return own.read(text)
+        return user_corpus.read(text)
 
     def cleared(self, items: list[Poem], held_out: list[Poem]) -> list[Poem]:
         return poems.cleared(items, held_out)
@@ -53,7 +54,7 @@ class PoemRecipe(Recipe[Poem]):
     def characters(self, item: Poem) -> int:
         return len(punctuated(item.lines))
 
-    def survey(self, corpus: Corpus[Poem]) -> tuple[Vocabulary, Tables]:
+    def build_vocabulary(self, corpus: Corpus[Poem]) -> tuple[Vocabulary, Tables]:
         counts = Counter("".join("".join(poem.lines) for poem in corpus.general))
         for poem in corpus.base.training * 4:
             counts.update("".join(poem.lines))
@@ -62,15 +63,15 @@ class PoemRecipe(Recipe[Poem]):
         plain = [replace(p, lines=tuple(map(standard, p.lines))) for p in corpus.training]
         spelled = Counter("".join("".join(poem.lines) for poem in plain))
         known = list(dict.fromkeys(map(standard, characters)))
-        tones, rhymes = usage.usual_readings(((p, check(p.lines)) for p in plain), known)
-        lines = poems.every_line(self.library) if corpus.base.training else set()
+        tones, rhymes = statistics.usual_readings(((p, check(p.lines)) for p in plain), known)
+        lines = poems.every_line(self.cache) if corpus.base.training else set()
         lines.update(*map(poems.plain_lines, corpus.training))
         return Vocabulary.of(["，", "。", *characters], hints.MARKS), {
             "tones": tones,
             "rhymes": rhymes,
             "counts": {character: spelled[character] for character in known},
-            "words": usage.words(plain),
-            "partners": usage.partners(plain),
+            "words": statistics.words(plain),
+            "partners": statistics.partners(plain),
             "lines": lines,
         }
 
@@ -90,7 +91,7 @@ def _encode(vocabulary: Vocabulary, poem: Poem, random: Random | None) -> Exampl
     form = form_of(poem.lines)
     assert form
     targets = np.array([*map(vocabulary.token, punctuated(poem.lines)), END], np.int32)
-    steering, rhyme = hints.Steering(poem.style), None
+    steering, rhyme = hints.PoemSteering(poem.style), None
     if random and random.random() > UNSTEERED:
         steering, rhyme = _steering(poem, random)
     rows = hints.frame(vocabulary, form, steering)
@@ -107,7 +108,7 @@ def _encode(vocabulary: Vocabulary, poem: Poem, random: Random | None) -> Exampl
     return Example(rows, targets)
 
 
-def _steering(poem: Poem, random: Random) -> tuple[hints.Steering, str | None]:
+def _steering(poem: Poem, random: Random) -> tuple[hints.PoemSteering, str | None]:
     """Make up a request that this poem would answer, and the rhyme if that is part of it."""
     verdict, width = check(poem.lines), len(poem.lines[0])
     places: list[tuple[int, int, int]] = []  # line, column, length
@@ -127,5 +128,5 @@ def _steering(poem: Poem, random: Random) -> tuple[hints.Steering, str | None]:
     )
     start = random.randint(0, max(0, len(poem.title) - hints.THEME))
     title = poem.title[start : start + hints.THEME] if random.random() < 0.8 else ""
-    steering = hints.Steering(poem.style, verdict.regular, title, keywords, tuple(given))
+    steering = hints.PoemSteering(poem.style, verdict.regular, title, keywords, tuple(given))
     return steering, verdict.group if verdict.regular and random.random() < 0.4 else None

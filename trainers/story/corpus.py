@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 from engines.story.lexicon import SLURS
 from engines.story.text import WORD, tidy
-from trainers.manifest import Library
-from trainers.split import Split, split
+from trainers.data.manifest import CorpusCache
+from trainers.data.split import Split, split
 from trainers.story import books
 
 _XHTML = "{http://www.w3.org/1999/xhtml}"
@@ -24,23 +24,23 @@ class Tale:
     closes: bool = True
 
 
-def grimm(library: Library) -> Split[Tale]:
+def grimm(cache: CorpusCache) -> Split[Tale]:
     tales = [
         Tale(
             article.attrib["id"],
             "\n".join(tidy("".join(p.itertext())) for p in article.iter(f"{_XHTML}p")),
             "grimm",
         )
-        for page in library.read("grimm").values()
+        for page in cache.read("grimm").values()
         for article in ElementTree.fromstring(page).iter(f"{_XHTML}article")
     ]
     return split((tale for tale in tales if tale.key not in _ANTISEMITIC), lambda tale: tale.key)
 
 
-def fairy_books(library: Library) -> list[Tale]:
+def fairy_books(cache: CorpusCache) -> list[Tale]:
     return [
         Tale(path, "\n".join(paragraphs), "other")
-        for path, book in library.read("fairy-books").items()
+        for path, book in cache.read("fairy-books").items()
         for paragraphs in books.tales(book)
     ]
 

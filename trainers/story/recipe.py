@@ -10,17 +10,18 @@ from types import MappingProxyType
 import numpy as np
 
 from engines.protocol import Reply
-from engines.story.hints import GROUPS, MARKS, Reader, Steering, tale_bigrams, word_symbol
+from engines.runtime.vocabulary import Vocabulary
+from engines.story.hints import GROUPS, MARKS, Reader, TaleSteering, tale_bigrams, word_symbol
 from engines.story.lexicon import THING
 from engines.story.phrasing import triples
 from engines.story.text import RUN, STRIDE, WORD
-from engines.vocabulary import Vocabulary
-from trainers.batches import Batch, Example, streamed
-from trainers.reading import Reading
-from trainers.recipe import Corpus, Design, Recipe, Tables
-from trainers.split import Split
+from trainers.data.batches import Batch, Example, streamed
+from trainers.data.reading import Reading
+from trainers.data.split import Split
+from trainers.model.config import ModelConfig
+from trainers.recipe import Corpus, Recipe, Tables
 from trainers.story import corpus as tales
-from trainers.story import own
+from trainers.story import user_corpus
 from trainers.story.corpus import Tale
 from trainers.story.lexicon import survey_words, writable
 
@@ -28,22 +29,22 @@ RARE_BIGRAM = 10  # those seen fewer times than this are unknown
 WORD_HINTS, RARE_HINT = 4500, 12
 WINDOW = 48
 PASSAGE = 700  # characters that share a cast
-_DESIGN = Design(GROUPS, units=640)
+_CONFIG = ModelConfig(GROUPS, units=640)
 
 
 class StoryRecipe(Recipe[Tale]):
-    designs = MappingProxyType({"starter": _DESIGN, "textbook": _DESIGN.textbook(layers=1)})
+    configs = MappingProxyType({"starter": _CONFIG, "textbook": _CONFIG.textbook(layers=1)})
     plural = "passages"
     probes = ("a clever fox", "Once upon a time", "The old king had three daughters.", "")
 
     def base(self) -> Split[Tale]:
-        return tales.grimm(self.library)
+        return tales.grimm(self.cache)
 
     def general(self) -> list[Tale]:
-        return tales.fairy_books(self.pretraining_library)
+        return tales.fairy_books(self.pretraining_cache)
 
     def read(self, text: str) -> Reading[Tale]:
-        return own.read(text)
+        return user_corpus.read(text)
 
     def cleared(self, items: list[Tale], held_out: list[Tale]) -> list[Tale]:
         return tales.cleared(items, held_out)
@@ -54,7 +55,7 @@ class StoryRecipe(Recipe[Tale]):
     def characters(self, item: Tale) -> int:
         return len(item.text)
 
-    def survey(self, corpus: Corpus[Tale]) -> tuple[Vocabulary, Tables]:
+    def build_vocabulary(self, corpus: Corpus[Tale]) -> tuple[Vocabulary, Tables]:
         texts = [tale.text for tale in corpus.training]
         pairs: Counter[str] = Counter()
         runs: set[str] = set()
@@ -105,7 +106,7 @@ def _encode(
     pairs = tale_bigrams(tale.text, shifted=bool(random and random.random() < 0.5))
     pairs = pairs[0 if tale.opens else 1 : None if tale.closes else -1]
     reader = Reader(vocabulary, nouns)
-    reader.steer(Steering(tale.style))
+    reader.steer(TaleSteering(tale.style))
     steered = random and random.random() < 0.6
     rows, cast = [], tuple[str, ...]()
     for n, pair in enumerate(pairs[:-1]):
@@ -113,7 +114,7 @@ def _encode(
             if 2 * n % PASSAGE == 0:
                 cast = _cast(tale.text[2 * n : 2 * n + PASSAGE], nouns)[: random.randint(1, 3)]
             left = len(tale.text) - 2 * n if tale.closes else math.inf
-            reader.steer(Steering(tale.style, cast, left))
+            reader.steer(TaleSteering(tale.style, cast, left))
         rows.append(reader.read(pair))
     targets = [vocabulary.token(pair) for pair in pairs[1:]]
     return Example(np.array(rows, np.int32), np.array(targets, np.int32))

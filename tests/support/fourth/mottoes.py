@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from engines.engine import Engine
 from engines.protocol import Reply
-from engines.runtime import Step
-from engines.sampler import Sampler
-from engines.vocabulary import END, UNKNOWN, Vocabulary
-from trainers.batches import Example, bucketed
-from trainers.reading import Reading
-from trainers.recipe import Design, Recipe
-from trainers.split import split
+from engines.runtime.batching import Step
+from engines.runtime.engine import OnnxEngine
+from engines.runtime.sampler import Sampler
+from engines.runtime.vocabulary import END, UNKNOWN, Vocabulary
+from trainers.data.batches import Example, bucketed
+from trainers.data.reading import Reading
+from trainers.data.split import split
+from trainers.model.config import ModelConfig
+from trainers.recipe import Recipe
 
 WORDS = (
     ("bold", "calm", "kind", "slow", "wise", "good"),
@@ -33,7 +34,7 @@ def trouble():
     return Path("trouble").read_text() if Path("trouble").exists() else ""
 
 
-class MottoEngine(Engine):
+class MottoEngine(OnnxEngine):
     def answer(self, request):
         sampler, state, token, text = Sampler(request.seed, 0.8), self.runtime.blank(1), END, ""
         for _ in range(30):
@@ -47,7 +48,7 @@ class MottoEngine(Engine):
 
 
 class MottoRecipe(Recipe):
-    designs = {"starter": Design((1,), 16, 32, 1, 0.0, 0.02, tokens=1024)}  # noqa: RUF012
+    configs = {"starter": ModelConfig((1,), 16, 32, 1, 0.0, 0.02, tokens=1024)}  # noqa: RUF012
     plural = "mottoes"
     probes = ("", "", "")
 
@@ -69,7 +70,7 @@ class MottoRecipe(Recipe):
     def characters(self, item):
         return len(item)
 
-    def survey(self, corpus):
+    def build_vocabulary(self, corpus):
         return Vocabulary.of(sorted(set("".join(corpus.training))), []), {}
 
     def encoder(self, vocabulary, tables):
@@ -85,8 +86,8 @@ class MottoRecipe(Recipe):
     def batches(self, examples, tokens):
         return bucketed(examples, (31,), (), tokens)
 
-    def network(self, design, vocabulary, dtype="float32"):
-        network = super().network(design, vocabulary, dtype)
+    def network(self, config, vocabulary, dtype="float32"):
+        network = super().network(config, vocabulary, dtype)
         if trouble() == "nan":
             honest = network.predict_token
             network.predict_token = lambda x: honest(x) * np.nan

@@ -1,0 +1,85 @@
+"""Fetches updates by long polling. Of several replicas, one polls at a time."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+
+import telegram
+from redis.asyncio import Redis
+from redis.exceptions import LockError
+from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
+
+from bot.platforms.telegram.sender import seconds
+from bot.platforms.telegram.updates import WANTED, Full, UpdateHandler
+from bot.queue.inbox import LEASE
+from bot.state import keys
+from engines.protocol import UserError
+
+log = logging.getLogger(__name__)
+
+POLL = 25  # seconds that Telegram holds a request
+CONFLICTS = 3  # in a minute; one alone can come from a replica's last breath
+
+
+class Poller:
+    def __init__(self, redis: Redis, bot: telegram.Bot, handler: UpdateHandler) -> None:
+        self._lock = redis.lock(keys.key("poller"), timeout=LEASE, thread_local=False)
+        self._bot = bot
+        self._handler = handler
+        self.heard = time.monotonic()  # when this replica last knew that updates get through
+
+    async def _lead(self) -> bool:
+        """Keep the right to poll for a while longer, or take it if it is free."""
+        try:
+            return bool(await self._lock.reacquire())
+        except LockError:
+            return await self._lock.acquire(blocking=False)
+
+    async def resign(self) -> None:
+        with suppress(LockError):
+            await self._lock.release()
+
+    async def run(self) -> None:
+        while True:
+            if await self._lead():
+                async with asyncio.TaskGroup() as tasks:
+                    polling = tasks.create_task(self._poll())
+                    while await self._lead():  # noqa: ASYNC110 (it renews a lease)
+                        await asyncio.sleep(LEASE / 4)
+                    polling.cancel()
+            self.heard = time.monotonic()
+            await asyncio.sleep(0.25)
+
+    async def _poll(self) -> None:
+        """Telegram counts an update as delivered only when the next offset passes it."""
+        offset, conflicts, unhooked, away = None, list[float](), False, False
+        while True:
+            try:
+                unhooked = unhooked or await self._bot.delete_webhook()
+                updates = await self._bot.get_updates(offset, timeout=POLL, allowed_updates=WANTED)
+                self.heard, away = time.monotonic(), False
+                # Ids start again at random after a quiet week, so an old offset must not be kept.
+                offset = None
+                for update in updates:
+                    await self._handler.accept(update)
+                    offset = update.update_id + 1
+            except Full:
+                await asyncio.sleep(1)
+            except Conflict:
+                conflicts = [t for t in conflicts if t > time.monotonic() - 60] + [time.monotonic()]
+                if len(conflicts) >= CONFLICTS:
+                    raise UserError(
+                        "Another program is polling with this token (409). Stop it, or "
+                        "give both the same Redis."
+                    ) from None
+                await asyncio.sleep(1)
+            except InvalidToken:
+                raise
+            except TelegramError as error:
+                if not away:
+                    log.warning(
+                        "Telegram does not answer (%s); waiting for it", type(error).__name__
+                    )
+                away = True
+                await asyncio.sleep(seconds(error) if isinstance(error, RetryAfter) else 1)

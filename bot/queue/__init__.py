@@ -1,0 +1,1 @@
+"""The inbox, its dispatcher and the scheduler. They know no platform."""

@@ -1,0 +1,1 @@
+"""Training jobs, their workers, corpora and reports."""

@@ -1,0 +1,32 @@
+"""Puts the outcome of a training job into words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bot.training.jobs import JobStatus
+
+
+def summary(report: Mapping[str, Any]) -> str:
+    verdict = "is live" if report["promoted"] else "was rejected"
+    lines = [f"{report['engine']} {report['version']} {verdict}: {report['reason']}."]
+    for kind, after in report["after"].items():
+        before = report["before"].get(kind)
+        change = (
+            f"{before:.3f} → {after:.3f} ({after / before - 1:+.1%})" if before else f"{after:.3f}"
+        )
+        lines.append(f"Bits per character on {kind} text: {change}")
+    lines.append(
+        f"{report['tokens']:,} tokens in {report['seconds'] / 60:.1f} minutes "
+        f"({report['trained_on']})."
+    )
+    samples = [
+        sample if len(sample) < 400 else f"{sample[:400]}…" for sample in report["samples"][:2]
+    ]
+    return "\n\n".join(["\n".join(lines + report["notes"]), *samples])
+
+
+def ending(job: JobStatus) -> str:
+    if job.status == "finished" and job.report:
+        return summary(job.report)
+    cause = f"failed. {job.report['error']}" if job.report else "was cancelled."
+    return f"Training {job.engine} {cause} The live model keeps serving."

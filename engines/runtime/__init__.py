@@ -1,0 +1,1 @@
+"""What the ONNX engines share: the batching loop, sampler, vocabulary and fingerprints."""

@@ -1,0 +1,1 @@
+"""Corpora: fetching, reading, splitting, mixing and batching."""

@@ -1,0 +1,1 @@
+"""Distilling the sentence encoder, and training its heads."""
