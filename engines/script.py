@@ -1,4 +1,4 @@
-"""Simplified and traditional Chinese script."""
+"""Folding text for comparison, and simplified and traditional Chinese script."""
 
 import re
 import unicodedata
@@ -53,3 +53,10 @@ def plain(text: str) -> str:
 def gist(text: str) -> str:
     """Return what is left of a text without its spacing and punctuation."""
     return re.sub(r"[\W_]+", "", plain(text))
+
+
+def stem(word: str) -> str:
+    """Fold an English word's case and its commonest endings, so that its forms compare equal."""
+    word = re.sub(r"(?<=\w\w)ie[sd]$", "y", word.lower().removesuffix("'s"))
+    word = re.sub(r"(?<=\w{3})(ing|ed|es|(?<!s)s|e)$", "", word)
+    return re.sub(r"(?<=\w\w)(\w)\1$", r"\1", word)

@@ -73,7 +73,8 @@ def build(
             corpus, _ = gather(recipe, {}, config.general)
             order = job.Job(name, _CHECK_MINUTES, work)
             model = job.train(order, recipe, corpus, config, model, stage=stage)
-            facts = dict(model.facts, recipe=stages[: n + 1], parent=None, corpora={})
+            facts: dict[str, Any] = {**model.facts, "parent": None, "corpora": {}}
+            facts["recipe"] = stages[: n + 1]
             if n == len(stages) - 1:
                 facts |= asdict(gate.judge(recipe, corpus, model, None))
             save(replace(model, version=STARTER, facts=facts), done)

@@ -34,7 +34,7 @@ class Poller:
         try:
             return bool(await self._lock.reacquire())
         except LockError:
-            return await self._lock.acquire(blocking=False)
+            return bool(await self._lock.acquire(blocking=False))
 
     async def resign(self) -> None:
         with suppress(LockError):
