@@ -101,10 +101,15 @@ def test_the_chit_chat_test_split_is_the_published_one(mirror):
 
 
 @pytest.mark.parametrize(
-    ("engine", "figure", "bar"), [("story", "bits_per_char", 1.34), ("poem", "perplexity", 62)]
+    ("engine", "figure", "shipped", "unknown"),
+    [("story", "bits_per_char", 1.230, 0.0008), ("poem", "perplexity", 46.1, 0.0011)],
 )
-def test_the_shipped_models_keep_their_figures(mirror, tmp_path, engine, figure, bar):
+def test_the_shipped_models_have_the_figures_on_their_cards(
+    mirror, tmp_path, engine, figure, shipped, unknown
+):
     figures = json.loads(
         nightquill(tmp_path, "evaluate", engine, "--json", corpus_mirror=mirror).stdout
     )
-    assert figures[figure] <= bar and figures["unknown_rate"] < 0.002
+    # Processors round int8 products differently, which is all that the one per cent allows for.
+    assert figures[figure] == pytest.approx(shipped, rel=0.01)
+    assert figures["unknown_rate"] == pytest.approx(unknown, abs=0.0001)
