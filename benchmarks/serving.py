@@ -130,7 +130,7 @@ def other_paths(api, client):
 
 def main():
     mirror = settings.load().corpus_mirror
-    with tempfile.TemporaryDirectory() as home, closing(BotApi()) as api:
+    with tempfile.TemporaryDirectory() as home, closing(BotApi(hurry=1)) as api:
         api.say(first := next(CHATS), "/poem")
         started, more = time.monotonic(), {"corpus_mirror": mirror} if mirror else {}
         with Nightquill.run(home, api, admins=OPERATOR, local_worker="true", **more) as bot:

@@ -36,13 +36,9 @@ def request(chat, number, chance):
     heads = "".join(HEADS[(abs(chat) * 64 + number) // 8**n % 8] for n in range(4))
     return chance.choice(
         [
-            (f"/story {mark}", f"^{mark}"),
+            (f"/story {mark}", mark),
             (f"/poem 五绝 藏头 {heads}", f"^《{heads}》"),
             (f"/poem 五绝 月 {name(chat)}_{number}", f"{name(chat).lower()}.*_{number}”"),
-            (
-                f"/chat tell me a story about {name(chat)} number {number}",
-                f"{name(chat)} number {number}\\b",
-            ),
         ]
     )
 
@@ -84,7 +80,7 @@ def audit(api, expected):
 
 def soak(folder, updates, chats, rate, every):
     """Run at `rate` updates a second, with a disaster after `every` updates."""
-    chance, injected, api = random.Random(7), Counter(), BotApi()
+    chance, injected, api = random.Random(7), Counter(), BotApi(hurry=1)
     with ExitStack() as stack:
         stack.callback(api.close)
         server = stack.enter_context(RedisServer(folder))

@@ -3,8 +3,10 @@ import zipfile
 
 import pytest
 
+from bot.cli import serving
+from engines.protocol import UserError
 from tests.support.bot_api import TOKEN
-from tests.support.processes import nightquill
+from tests.support.processes import environment, nightquill
 
 
 def records(result):
@@ -41,9 +43,9 @@ def test_with_no_token_run_opens_the_console(tmp_path):
     result = nightquill(
         tmp_path,
         "run",
-        stdin="/prime story Zinnia kept bees\n/story\n/more\n写一首关于雪的诗\n/card\n/status\n",
+        stdin="/prime poem 鹦鹉洲前水\n/poem\n/poem 雪\n/card\n/status\n",
     )
-    assert result.stdout.count("Zinnia kept bees") == 1 and "no tale" not in result.stdout
+    assert "鹦鹉洲前水" in result.stdout
     assert (
         "雪" in result.stdout
         and "story starter" in result.stdout
@@ -65,10 +67,12 @@ def test_with_no_token_run_opens_the_console(tmp_path):
         {"store_url": "nosuch://x"},
     ],
 )
-def test_a_wrong_setting_gets_one_line(tmp_path, setting):
-    result = nightquill(tmp_path, "console", **setting)
-    (line,) = result.stderr.splitlines()
-    assert result.returncode == 1 and f"NIGHTQUILL_{next(iter(setting)).upper()}" in line
+def test_a_wrong_setting_is_named(tmp_path, monkeypatch, setting):
+    monkeypatch.chdir(tmp_path)
+    for name, value in environment(tmp_path, **setting).items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(UserError, match=f"NIGHTQUILL_{next(iter(setting)).upper()}"):
+        serving.console()
 
 
 def test_evaluate_reads_your_text(tmp_path):

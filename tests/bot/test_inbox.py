@@ -10,7 +10,7 @@ from rq.serializers import JSONSerializer
 
 from bot import commands
 from bot.commands.context import opened
-from bot.messages import Message
+from bot.messages import Answer, Message
 from bot.ops import logs
 from bot.platforms.telegram import client
 from bot.platforms.telegram.delivery import Telegram
@@ -22,6 +22,7 @@ from bot.state import keys
 from bot.state.conversations import CONVERSATION, PURGES, Conversations
 from bot.state.redis_server import PrivateServer, connect
 from bot.training import jobs
+from tests.support import in_process
 from tests.support.bot_api import TOKEN, until
 
 
@@ -82,6 +83,32 @@ def test_an_update_that_keeps_failing_is_set_aside(
     assert "cleared" in api.posts[1][0].text and "went wrong" in api.posts[1][1].text
     log = capsys.readouterr().err
     assert "ValueError" in log and "private words" not in log and TOKEN not in log
+
+
+@pytest.mark.parametrize("mishap", ["the send fails", "the lease lapses"])
+def test_a_command_runs_once_however_often_it_is_sent(
+    api, redis_server, tmp_path, monkeypatch, mishap
+):
+    runs, sends, send = [], [], Telegram.send
+
+    async def counted(context, message):
+        runs.append(message)
+        return Answer(f"run {len(runs)}")
+
+    async def unlucky(self, claim, answers):
+        sends.append(claim.holder)
+        if len(sends) == 1 and mishap == "the send fails":
+            raise ConnectionResetError
+        if len(sends) == 1:
+            lapse = self._context.redis.pipeline().hdel(keys.key("inbox", "holders"), claim.queue)
+            await lapse.zadd(keys.key("inbox", "ready"), {claim.queue: 0}).execute()
+        await send(self, claim, answers)
+
+    monkeypatch.setitem(commands._OWN, "count", commands.Command(counted, "count"))
+    monkeypatch.setattr(Telegram, "send", unlucky)
+    with in_process.running(tmp_path, api, redis_server.url):
+        assert api.ask(1, "/count").text == "run 1"
+    assert len(runs) == len(api.posts[1]) == 1 and len(set(sends)) == 2
 
 
 def test_conversations_expire_and_forgetting_reaches_the_files(tmp_path):

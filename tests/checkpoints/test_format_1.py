@@ -37,9 +37,11 @@ def test_its_checkpoints_give_the_same_figures(home, engine, text, perplexity):
 def test_its_redis_data_is_whole(api, home):
     for pointer in home.glob("models/*/live.json"):
         pointer.unlink()  # the tiny models can be scored, but write nothing worth checking
-    said = nightquill(home, "console", stdin="/prime\n/settings\nsecret word\n/card\n").stdout
+    said = nightquill(
+        home, "console", stdin="/prime\n/settings\nsecret word\n/card\n/more\n"
+    ).stdout
     for kept in ("story: Zinnia kept bees", "Chinese script: 繁體", "plum", "card.jpg"):
         assert kept in said
-    assert "Zinnia" in nightquill(home, "console", stdin="/more\n").stdout
+    assert "Zinnia" in said.partition("card.jpg")[2]  # the stored tale goes on
     with Nightquill.run(home, api):
         assert api.post(5, 0).text.startswith("/story")  # the request that was waiting

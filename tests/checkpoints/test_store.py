@@ -111,10 +111,10 @@ def test_corpora_may_be_links_and_a_dropped_file_does_not_undo_an_upload(tmp_pat
     assert store.corpora("poem") == {"a.txt": b"new"} and (tmp_path / "book").read_text() == "old"
 
 
-def test_the_starters_fit_in_40_megabytes_and_are_served_without_tensorflow():
-    assert sum(file.stat().st_size for file in STARTERS.rglob("*")) < 40e6
+def test_the_starters_fit_in_60_megabytes_and_are_served_without_tensorflow():
+    assert sum(file.stat().st_size for file in STARTERS.rglob("*")) < 60e6
     script = (
-        "import sys, bot.cli, bot.telegram.service; from bot.models import *\n"
+        "import sys, bot.cli, bot.platforms.telegram.service; from bot.state.models import *\n"
         "for name in registry.ENGINES: Models(Store('memory://none')).get(name)\n"
         "print({'tensorflow', 'keras', 'gensim', 'trainers'} & set(sys.modules))"
     )

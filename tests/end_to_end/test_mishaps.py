@@ -1,70 +1,77 @@
 """Each way in which training can go wrong leaves the live model serving and the next job free."""
 
-from checkpoints.store import Store
-from tests.end_to_end.test_retraining import OPERATOR, serving, told
-from tests.support.bot_api import until
-from tests.support.mottoes import FOURTH, MINUTES, NEW_STYLE, train_first
-from tests.support.processes import Nightquill
+from pathlib import Path
+
+import pytest
+
+from bot.training import jobs
+from checkpoints.store import STARTER, Store
+from engines import registry
+from engines.protocol import LazyText, UserError
+from tests.support import in_process
+from tests.support.bot_api import OPERATOR, until
+from tests.support.preludes import SCRIPTED_JOBS
+from tests.support.processes import ROOT, Nightquill
 
 
-def test_mishaps(api, redis_server, tmp_path):
-    first, store = train_first(tmp_path), Store(str(tmp_path))
-    store.add_corpus("motto", "new.txt", NEW_STYLE.encode())
-    settings = {
-        "redis_url": redis_server.url,
-        "admins": OPERATOR,
-        "retrain_minutes": MINUTES,
-        **FOURTH,
-    }
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_a_run_that_diverges_or_gets_worse_changes_nothing(tmp_path, monkeypatch):
+    from trainers import job
+    from trainers.data.manifest import CorpusCache
 
-    def retrain(trouble=""):
-        (tmp_path / "trouble").write_text(trouble)
+    def train(trouble):
+        Path("trouble").write_text(trouble)
+        return job.run(job.Job("motto", 10, tmp_path / "work"), store, CorpusCache(tmp_path))
+
+    motto = registry.Spec("mottoes:MottoEngine", "mottoes:MottoRecipe", {"motto": LazyText("")})
+    monkeypatch.setitem(registry.ENGINES, "motto", motto)
+    monkeypatch.setattr(job, "Progress", job.Progress)  # the recipe replaces it
+    monkeypatch.syspath_prepend(ROOT / "tests" / "support" / "site")
+    monkeypatch.chdir(tmp_path)
+    store = Store(str(tmp_path))
+    first = train("")["version"]
+    assert "worse on the old text" in train("worse")["reason"]
+    with pytest.raises(UserError, match="became nan"):
+        train("nan")
+    assert store.pointer("motto").version == first
+
+
+def test_a_job_that_fails_is_cancelled_or_is_killed(api, redis_server, tmp_path, monkeypatch):
+    store, started = Store(str(tmp_path)), tmp_path / "jobs"
+
+    def retrain():
+        started.unlink(missing_ok=True)
         seen = len(api.posts[OPERATOR])
-        api.say(OPERATOR, "/retrain motto")
-        return told(api, "Training\n", seen), seen
+        api.say(OPERATOR, "/retrain poem")
+        until(started.exists)
+        return api.told("Training\n", seen)
 
+    far = {"redis_url": redis_server.url, "prelude": SCRIPTED_JOBS}
     with (
-        Nightquill.run(tmp_path, api, **settings),
-        Nightquill(tmp_path, "worker", name="worker", **settings) as worker,
-        redis_server.client() as redis,
+        Nightquill(tmp_path, "worker", **far) as worker,
+        in_process.running(tmp_path, api, redis_server.url, admins=OPERATOR),
     ):
+        retrain()
+        (tmp_path / "outcome").write_text("full")
+        api.told("No space left")
 
-        def is_training():
-            return any(
-                redis.hget(job, "status") == "started"
-                for job in redis.keys("rq:job:*-*")
-                if redis.type(job) == "hash"
-            )
+        api.press(retrain(), "Cancel")
+        api.told("was cancelled")
 
-        for trouble, words in (
-            ("worse", "worse on the old text"),
-            ("nan", "became nan"),
-            ("full", "too large"),
-        ):
-            told(api, words, retrain(trouble)[1])
-            assert serving(api) == first
-
-        progress, seen = retrain()
-        until(is_training)
-        api.press(progress, "Cancel")
-        told(api, "was cancelled", seen)
-
-        _, seen = retrain()
-        until(is_training)
+        retrain()
         worker.kill()
-        told(api, "worker was killed", seen)
-        assert serving(api) == first
-
-        rejected = list(store.versions("motto"))[-1]
-        weights = tmp_path / "models" / "motto" / rejected / "weights.safetensors"
-        weights.write_bytes(weights.read_bytes()[:1000])
-        (weights.parents[1] / "live.json").write_text(
-            f'{{"version": "{rejected}", "earlier": ["{first}"]}}'
-        )
-        told(api, "does not match its checksum")
-        assert serving(api) == first
+        with monkeypatch.context() as impatient:
+            impatient.setattr(jobs, "SILENCE", 1)
+            api.told("worker was killed")
+        assert store.pointer("poem").version == STARTER
 
         worker.start()
-        report = told(api, "is live:", retrain()[1])
-        assert serving(api) == report.text.split()[1] != first
-        assert "Workers: CPU" in api.ask(OPERATOR, "/status").text
+        retrain()
+        (tmp_path / "outcome").write_text("promote")
+        version = api.told("is live:").text.split()[1]
+        status = api.ask(OPERATOR, "/status").text
+        assert f"● poem {version}" in status and "CPU" in status
+
+        (tmp_path / "models/poem/live.json").write_text('{"version": "lost"}')
+        api.told("lost cannot be opened")
+        assert api.ask(1, "/poem").text.startswith("《")

@@ -1,16 +1,15 @@
 """A worker that shares no folder with the bot, on S3 and as a Redis user with little access."""
 
-import json
 import sys
 from urllib.request import Request, urlopen
 
 import pytest
 import redis
 
-from tests.end_to_end.test_retraining import OPERATOR, serving, told
-from tests.support.bot_api import until
-from tests.support.mottoes import FOURTH, MINUTES, NEW_STYLE
-from tests.support.processes import ROOT, Nightquill, Process, free_port, nightquill
+from tests.support import in_process
+from tests.support.bot_api import OPERATOR, until
+from tests.support.preludes import SCRIPTED_JOBS
+from tests.support.processes import ROOT, Nightquill, Process, free_port
 
 
 @pytest.fixture
@@ -41,20 +40,19 @@ def test_a_worker_needs_only_two_urls(api, redis_server, bucket, tmp_path):
         rules = (ROOT / "deploy" / "worker.acl").read_text().split()
         client.execute_command("ACL", "SETUSER", "worker", "on", ">secret", *rules)
     limited, home = redis_server.url.replace("//", "//worker:secret@"), tmp_path / "bot"
-    (home / "corpora" / "motto").mkdir(parents=True)
-    (home / "corpora" / "motto" / "dropped.txt").write_text(NEW_STYLE)
-    settings = {"redis_url": redis_server.url, "admins": OPERATOR, "retrain_minutes": MINUTES}
+    (home / "corpora" / "poem").mkdir(parents=True)
+    (home / "corpora" / "poem" / "dropped.txt").write_text("白日依山尽")
+    far = {"redis_url": limited, "store_url": bucket, "prelude": SCRIPTED_JOBS}
     with (
-        Nightquill.run(home, api, store_url=bucket, **settings, **FOURTH),
-        Nightquill(tmp_path / "far", "worker", redis_url=limited, store_url=bucket, **FOURTH),
+        Nightquill(tmp_path / "far", "worker", **far),
+        in_process.running(home, api, redis_server.url, store_url=bucket, admins=OPERATOR),
     ):
-        assert "nightquill train motto" in api.ask(1, "/motto").text
-        api.ask(1, "/prime story A private matter")
-        api.say(OPERATOR, "/retrain motto")
-        report = told(api, "is live")
-        assert "dropped.txt: read 64" in report.text and serving(api) == report.text.split()[1]
-    listed = nightquill(tmp_path / "third", "models", "--json", store_url=bucket, **FOURTH).stdout
-    assert json.loads(listed.splitlines()[-1])["live"] and not (home / "models").exists()
+        api.ask(1, "/prime poem 春眠不觉晓")
+        (tmp_path / "far" / "outcome").write_text("promote")
+        api.say(OPERATOR, "/retrain poem")
+        report = api.told("is live").text
+        assert "dropped.txt" in report and not (home / "models").exists()
+        assert f"● poem {report.split()[1]}" in api.ask(OPERATOR, "/status").text
     with redis.Redis.from_url(limited) as client:
         for command in (
             ("HGETALL", "nightquill:1:chat:1:prime:user:1"),

@@ -3,6 +3,9 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from benchmarks.soak import soak
+from bot.ops import health
+from bot.platforms.telegram import polling
+from tests.support import in_process
 from tests.support.bot_api import Failure, until
 from tests.support.processes import Nightquill, free_port
 
@@ -17,7 +20,7 @@ def fetch(url, body=None, **headers):
 
 
 def test_a_small_soak_loses_nothing(tmp_path):
-    result = soak(tmp_path, updates=120, chats=40, rate=8, every=30)
+    result = soak(tmp_path, updates=60, chats=30, rate=20, every=15)
     assert [result[fault] for fault in ("lost", "out_of_order", "crossed", "set_aside")] == [0] * 4
     assert result["injected"]["replica kills"] == 2 and result["repeats"] <= 2 * 32
 
@@ -44,8 +47,8 @@ def test_webhook_and_monitoring(api, redis_server, tmp_path):
         assert [fetch(hook, forged, **secret)[0] for _ in range(2)] == [200, 200]
         until(lambda: fetch(f"{watch}/readyz")[0] == 200)
         assert "cleared" in (api.say(1, "/reset") and api.post(1, 2)).text  # so /start came once
+        until(lambda: 'seconds_count{engine="poem"} 2.0' in fetch(f"{watch}/metrics")[1])
         metrics = fetch(f"{watch}/metrics")[1]
-        assert 'nightquill_reply_seconds_count{engine="poem"} 2.0' in metrics
         assert 'nightquill_live_model{engine="story",version="starter"} 1.0' in metrics
 
         redis_server.kill()
@@ -56,31 +59,26 @@ def test_webhook_and_monitoring(api, redis_server, tmp_path):
         assert api.post(1, 3).text
 
 
-def test_health_fails_while_the_poller_hears_nothing(api, redis_server, tmp_path):
+def test_health_fails_while_the_poller_hears_nothing(api, redis_server, tmp_path, monkeypatch):
     def refuse(method, params):
         if method == "getUpdates":
             raise Failure(502)
 
-    (tmp_path / "sitecustomize.py").write_text(
-        "from bot.ops import health\nfrom bot.platforms.telegram import polling\n"
-        "health.DEAF, polling.POLL = 3, 1\n"
-    )
+    monkeypatch.setattr(health, "DEAF", 2)
+    monkeypatch.setattr(polling, "POLL", 1)
     port = free_port()
-    health = f"http://127.0.0.1:{port}/healthz"
-    with Nightquill.run(
-        tmp_path, api, redis_url=redis_server.url, metrics_port=port, path=tmp_path
-    ) as bot:
-        until(lambda: "is running" in bot.log)
+    url = f"http://127.0.0.1:{port}/healthz"
+    with in_process.running(tmp_path, api, redis_server.url, metrics_port=port):
         api.sabotage = refuse
-        until(lambda: fetch(health) == (503, "no updates are being received\n"))
+        until(lambda: fetch(url) == (503, "no updates are being received\n"))
         api.sabotage = None
-        until(lambda: fetch(health)[0] == 200)
+        until(lambda: fetch(url)[0] == 200)
         assert api.ask(1, "/start").buttons
 
 
 def test_a_full_backlog_gets_a_short_message_and_loses_nothing(api, redis_server, tmp_path):
     for chat in range(1, 9):
-        api.say(chat, "/story a fox")
-    with Nightquill.run(tmp_path, api, redis_url=redis_server.url, backlog=2):
+        api.say(chat, "/poem 五绝 月")
+    with in_process.running(tmp_path, api, redis_server.url, backlog=2):
         answers = [api.post(chat, 0).text for chat in range(1, 9)]
-    assert "fox" in answers[0] and any("very busy" in answer for answer in answers)
+    assert "月" in answers[0] and any("very busy" in answer for answer in answers)

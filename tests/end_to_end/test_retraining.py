@@ -2,25 +2,19 @@
 
 import io
 import json
-import time
-from itertools import count
+from itertools import count, product
 
 from PIL import Image
 
 from bot.state import keys
 from checkpoints.store import Store
 from engines import registry
-from tests.support.bot_api import until
-from tests.support.mottoes import FOURTH, MINUTES, NEW_STYLE, train_first
+from tests.support.bot_api import OPERATOR, until
+from tests.support.preludes import FOURTH_ENGINE
 from tests.support.processes import Nightquill, nightquill
 
-OPERATOR = 7
-
-
-def told(api, words, after=0):
-    return until(lambda: [post for post in api.posts[OPERATOR][after:] if words in post.text], 180)[
-        0
-    ]
+FOURTH = {"prelude": FOURTH_ENGINE}
+NEW_STYLE = "\n".join(map(" ".join, product(("ZAP", "ZIP", "POP", "FIZZ"), repeat=3)))
 
 
 def serving(api, chats=count(1000)):  # noqa: B008
@@ -28,34 +22,33 @@ def serving(api, chats=count(1000)):  # noqa: B008
 
 
 def test_it_learns_overnight_swaps_rolls_back_and_forgets(api, redis_server, tmp_path):
-    first, store = train_first(tmp_path), Store(str(tmp_path))
+    trained = nightquill(tmp_path, "train", "motto", "--json", **FOURTH)
+    assert trained.returncode == 0, trained.stderr
+    first, store = json.loads(trained.stdout)["version"], Store(str(tmp_path))
     store.add_corpus("motto", "new.txt", NEW_STYLE.encode())
     for engine in registry.ENGINES:  # the real engines are held, as after a rollback
         (tmp_path / "models" / engine).mkdir()
         (tmp_path / "models" / engine / "live.json").write_text(json.dumps({"held": {}}))
     with redis_server.client() as redis:
-        redis.set(keys.key("schedule"), time.time() - 3 * 86400)
+        redis.set(keys.key("schedule"), 1)
     settings = {
         "redis_url": redis_server.url,
         "admins": OPERATOR,
-        "retrain_cron": "0 3 * * *",
-        "retrain_minutes": MINUTES,
+        "retrain_cron": "0 3 29 2 *",  # it has fallen due since 1970, and will hardly do so again
         **FOURTH,
     }
     with (
-        Nightquill.run(tmp_path, api, local_worker="true", **settings) as one,
+        Nightquill.run(tmp_path, api, **settings) as one,
         Nightquill.run(tmp_path, api, name="two", **settings) as two,
+        # The bot's own worker gets only idle time, of which a busy machine may have none.
+        Nightquill(tmp_path, "worker", name="worker", **settings),
     ):
-        versions = []
-        while not api.posts[OPERATOR]:
-            versions.append(serving(api))
-            time.sleep(0.3)
-        report = told(api, "is live")
+        report = api.told("is live")
         second = report.text.split()[1]
         assert "new.txt: read 64 mottoes" in report.text and "on new text" in report.text
         assert Image.open(io.BytesIO(report.params["photo"])).width > 300
         until(lambda: one.log.count(f"motto {second}\n") and two.log.count(f"motto {second}\n"))
-        assert versions[0] == first and set(versions) <= {first, second} and serving(api) == second
+        assert serving(api) == second != first
         assert (one.log + two.log).count(
             "motto is queued"
         ) == 1 and "story is skipped" in one.log + two.log
@@ -64,14 +57,14 @@ def test_it_learns_overnight_swaps_rolls_back_and_forgets(api, redis_server, tmp
 
         assert first in api.ask(OPERATOR, "/rollback motto").text
         assert not store.is_due("motto")
-        assert nightquill(tmp_path, "models", "promote", "motto", second, **FOURTH).returncode == 0
+        store.promote("motto", second)
 
         api.ask(OPERATOR, "/corpora remove motto new.txt")
         seen = len(api.posts[OPERATOR])
         api.say(OPERATOR, "/retrain motto")
         api.say(OPERATOR, "/retrain motto")
-        told(api, "already has a job", seen)
-        told(api, "Bits per character", seen)
+        api.told("already has a job", seen)
+        api.told("Bits per character", seen)
         assert any(post.method == "editMessageText" for post in api.posts[OPERATOR][seen:])
         assert len(store.versions("motto")) == 3
         assert "Z" not in store.load("motto").tables["vocabulary"]["symbols"]

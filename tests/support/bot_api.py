@@ -14,8 +14,11 @@ from pathlib import Path
 import aiohttp
 from aiohttp import web
 
+from tests.support.preludes import HURRY
+
 TOKEN = "424242:stand-in-secret_TOKEN"
 ME = {"id": 424242, "is_bot": True, "first_name": "Nightquill", "username": "QuillBot"}
+OPERATOR = 7
 SLACK = 0.9  # Telegram's rates are "about": a window counts as full a little early
 _POSTING = {"sendMessage", "sendPhoto", "editMessageText"}
 _STRINGS = {
@@ -63,7 +66,7 @@ def until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.01)
+        time.sleep(0.02)
     return value
 
 
@@ -104,7 +107,8 @@ def _fits(spec, kind, value):
 
 
 class BotApi:
-    def __init__(self):
+    def __init__(self, hurry=HURRY):
+        self.second = 1 / hurry
         self.calls = []  # those that succeeded
         self.posts = defaultdict(list)  # by chat
         self.violations = []  # broken limits, and requests that the description does not allow
@@ -112,7 +116,7 @@ class BotApi:
             None  # called with each method and its parameters; may raise or be a coroutine
         )
         self.admins, self.topics, self.deleted, self.files = set(), set(), set(), {}
-        self.pending, self.webhook, self.token = deque(), None, TOKEN
+        self.pending, self.webhook, self.token, self.offset = deque(), None, TOKEN, None
         self._ids, self._update_ids = count(1), count(1000)
         self._recent, self._poll, self._spec = deque(maxlen=30), None, description()
         self._loop = asyncio.new_event_loop()
@@ -173,6 +177,10 @@ class BotApi:
 
     def post(self, chat, number, seconds=60):
         return until(lambda: self.posts[chat][number:], seconds)[0]
+
+    def told(self, words, after=0):
+        """Return the first post to the operator that holds some words."""
+        return until(lambda: [p for p in self.posts[OPERATOR][after:] if words in p.text], 180)[0]
 
     def press(self, call, label, user=None):
         """Press a button under one of the bot's posts, and return the toast."""
@@ -271,11 +279,12 @@ class BotApi:
         if self.webhook:
             raise Failure(409, "Conflict: can't use getUpdates method while webhook is active")
         self._poll = mine = object()
+        self.offset = params.get("offset")
         while self.pending and self.pending[0]["update_id"] < params.get("offset", 0):
             self.pending.popleft()
         deadline = time.monotonic() + params.get("timeout", 0)
         while not self.pending and time.monotonic() < deadline:
-            await asyncio.sleep(0.004)
+            await asyncio.sleep(0.01)
             if self._poll is not mine:
                 raise Failure(409, "Conflict: terminated by other getUpdates request")
         return list(self.pending.copy())[:100]
@@ -307,7 +316,9 @@ class BotApi:
             (earlier if chat < 0 else [], 20, 60),
             (self._recent, 30, 1),
         ):
-            full = len(times) >= most and call.time - times[-most] < window * SLACK
+            full = len(times) >= most and call.time - times[-most] < window * self.second * SLACK
+            if full and self.second < 1 and times is self._recent:
+                continue  # in a hurry, the scheduling of threads would decide this one
             self._require(not full, f"more than {most} in {window} s", 429, retry_after=window)
         self._recent.append(call.time)
         call.message_id = params.get("message_id") or next(self._ids)

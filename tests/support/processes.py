@@ -10,6 +10,7 @@ from pathlib import Path
 import redis
 
 from tests.support.bot_api import TOKEN, until
+from tests.support.preludes import HURRIED
 
 ROOT = Path(__file__).parents[2]
 
@@ -19,7 +20,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def environment(home, **settings):
+def environment(home, prelude="", **settings):
     """Return settings that can reach nothing but loopback: no real Telegram, and no downloads."""
     chosen = {
         "home": home,
@@ -28,17 +29,17 @@ def environment(home, **settings):
         "local_worker": "false",
         "retrain_cron": "off",
     }
-    outer = {
-        name: value for name, value in os.environ.items() if not name.startswith("NIGHTQUILL_")
-    }
-    paths = os.pathsep.join(filter(None, [str(settings.pop("path", "")), str(ROOT)]))
+    # Without cached bytecode, every start would take three times as long.
+    dropped = ("NIGHTQUILL_", "PYTHONDONTWRITEBYTECODE")
+    outer = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    paths = os.pathsep.join(map(str, (Path(__file__).with_name("site"), ROOT)))
     ours = {f"NIGHTQUILL_{name.upper()}": str(value) for name, value in (chosen | settings).items()}
-    return outer | ours | {"PYTHONPATH": paths, "LANG": "C.UTF-8"}
+    return outer | ours | {"PYTHONPATH": paths, "LANG": "C.UTF-8", "TEST_PRELUDE": prelude}
 
 
 def nightquill(home, *arguments, stdin="", **settings):
     Path(home).mkdir(parents=True, exist_ok=True)
-    command = [sys.executable, "-m", "bot", *map(str, arguments)]
+    command = [sys.executable, "-P", "-m", "bot", *map(str, arguments)]
     return subprocess.run(
         command,
         input=stdin,
@@ -86,14 +87,15 @@ class Process:
 class Nightquill(Process):
     def __init__(self, home, *arguments, name="bot", **settings):
         Path(home).mkdir(parents=True, exist_ok=True)
-        command = [sys.executable, "-m", "bot", *arguments]
+        command = [sys.executable, "-P", "-m", "bot", *arguments]
         super().__init__(
             command, Path(home) / f"{name}.log", cwd=home, env=environment(home, **settings)
         )
 
     @classmethod
-    def run(cls, home, api, **settings):
-        return cls(home, "run", **{"token": TOKEN, "api_url": api.url} | settings)
+    def run(cls, home, api, prelude="", **settings):
+        prelude += HURRIED * (api.second < 1)
+        return cls(home, "run", prelude=prelude, **{"token": TOKEN, "api_url": api.url} | settings)
 
 
 class RedisServer(Process):

@@ -19,6 +19,7 @@ from telegram.error import (
 )
 
 from bot.ops import metrics
+from bot.platforms.telegram import limits
 from bot.queue.platform import GivenUp
 from bot.state import keys
 
@@ -26,16 +27,14 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 IN_FLIGHT = 32  # a crash can repeat no more replies than this
-EVERY_SECOND = 30
-GROUP_MINUTE = 20
 PATIENCE = 9  # failures of one call, while Telegram is up, before it is given up
 PROBE = 2.0  # seconds
 FINAL = (BadRequest, Forbidden, ChatMigrated, InvalidToken)  # trying again cannot help
 # Takes the next free moment in the bot's own rate, and returns the wait for it in microseconds.
-_RESERVE = f"""
+_RESERVE = """
 local clock = redis.call('TIME'); local now = clock[1] * 1e6 + clock[2]
 local slot = math.max(now, tonumber(redis.call('GET', KEYS[1]) or 0))
-redis.call('SET', KEYS[1], string.format('%.0f', slot + {1e6 / EVERY_SECOND}), 'EX', 60)
+redis.call('SET', KEYS[1], string.format('%.0f', slot + ARGV[1]), 'EX', 60)
 return slot - now
 """
 
@@ -86,7 +85,8 @@ class Sender:
         async def attempt() -> None:
             await asyncio.sleep(await self._chat_wait(chat))
             async with self._slots:
-                await asyncio.sleep(await self._reserve([keys.key("pace")]) / 1e6)
+                gap = 1e6 * limits.SECOND / limits.EVERY_SECOND
+                await asyncio.sleep(await self._reserve([keys.key("pace")], [gap]) / 1e6)
                 result = await call()
                 await self._note_sent(chat)
                 await then(result)
@@ -110,16 +110,16 @@ class Sender:
     async def _chat_wait(self, chat: int) -> float:
         """Keep to a message a second in a chat, and twenty a minute in a group."""
         sent = [float(moment) for moment in await self._redis.lrange(keys.key("pace", chat), 0, -1)]
-        free = sent[0] + 1 if sent else 0
-        if chat < 0 and len(sent) == GROUP_MINUTE:
-            free = max(free, sent[-1] + 60)
+        free = sent[0] + limits.SECOND if sent else 0
+        if chat < 0 and len(sent) == limits.GROUP_MINUTE:
+            free = max(free, sent[-1] + 60 * limits.SECOND)
         return max(0.0, free - time.time())
 
     async def _note_sent(self, chat: int) -> None:
         name, writes = keys.key("pace", chat), self._redis.pipeline()
         await (
             writes.lpush(name, time.time())
-            .ltrim(name, 0, GROUP_MINUTE - 1)
+            .ltrim(name, 0, limits.GROUP_MINUTE - 1)
             .expire(name, 60)
             .execute()
         )

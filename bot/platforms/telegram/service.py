@@ -36,14 +36,25 @@ DRAIN = 20  # seconds; what is left after that stays in Redis for the next start
 
 
 async def serve(settings: Settings, redis_url: str, private: PrivateServer | None) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await serve_until(stop, settings, redis_url, private)
+
+
+async def serve_until(
+    stop: asyncio.Event, settings: Settings, redis_url: str, private: PrivateServer | None
+) -> None:
     try:
         async with opened(settings, redis_url) as context:
-            await _serve(context, redis_url, private)
+            await _serve(stop, context, redis_url, private)
     except* (InvalidToken, Unauthorised):
         raise UserError(client.BAD_TOKEN) from None
 
 
-async def _serve(context: Context, redis_url: str, private: PrivateServer | None) -> None:
+async def _serve(
+    stop: asyncio.Event, context: Context, redis_url: str, private: PrivateServer | None
+) -> None:
     settings, inbox, bot = context.settings, Inbox(context.redis), client.make(context.settings)
     sender = Sender(context.redis, bot)
     async with AsyncExitStack() as stack:
@@ -51,23 +62,18 @@ async def _serve(context: Context, redis_url: str, private: PrivateServer | None
         tasks = await stack.enter_async_context(asyncio.TaskGroup())
         for name in registry.ENGINES:
             tasks.create_task(_preload(context, name))
-        await sender.ask(bot.initialize)
-        stop = asyncio.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        starting = tasks.create_task(sender.ask(bot.initialize))
+        stopping = tasks.create_task(stop.wait())
+        await asyncio.wait((starting, stopping), return_when=asyncio.FIRST_COMPLETED)
+        if starting.cancel():
+            return
+        starting.result()
         handler = UpdateHandler(context, inbox, bot.bot)
         dispatcher = Dispatcher(context, inbox, Telegram(context, bot, inbox, sender))
         scheduled = Scheduler(context, inbox, private)
         delivering = tasks.create_task(dispatcher.run())
         poller = None if settings.webhook_url else Poller(context.redis, bot, handler)
         async with AsyncExitStack() as receiving:
-            helpers = [client.register_menus(bot, sender, settings.admins)]
-            helpers += [local_worker.keep(redis_url)] if settings.local_worker else []
-            helpers += [
-                poller.run() if poller else _hook(receiving, settings, bot, sender, handler)
-            ]
-            for helper in helpers:
-                receiving.callback(tasks.create_task(helper).cancel)
             if settings.metrics_port:
                 from bot.ops import health
 
@@ -81,11 +87,18 @@ async def _serve(context: Context, redis_url: str, private: PrivateServer | None
                 await _listen(
                     receiving, app, settings.metrics_host, settings.metrics_port, "METRICS"
                 )
+            helpers = [client.register_menus(bot, sender, settings.admins)]
+            helpers += [local_worker.keep(redis_url)] if settings.local_worker else []
+            helpers += [
+                poller.run() if poller else _hook(receiving, settings, bot, sender, handler)
+            ]
+            for helper in helpers:
+                receiving.callback(tasks.create_task(helper).cancel)
             scheduler = scheduled.schedule()
             scheduler.start()
             receiving.callback(scheduler.shutdown, wait=False)
             log.info("@%s is running", bot.username)
-            await stop.wait()
+            await stopping
         log.info("Answering what has arrived, then stopping")
         dispatcher.drain()
         with suppress(TimeoutError):

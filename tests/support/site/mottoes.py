@@ -3,7 +3,6 @@
 A file named `trouble` in the working folder makes the next job go wrong in the way that it names.
 """
 
-import resource
 from itertools import product
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from trainers.data.split import split
 from trainers.model.config import ModelConfig
 from trainers.recipe import Recipe
 
+TOKENS = 120_000
 WORDS = (
     ("bold", "calm", "kind", "slow", "wise", "good"),
     ("owls", "cats", "men", "bees", "mice"),
@@ -87,10 +87,16 @@ class MottoRecipe(Recipe):
         return bucketed(examples, (31,), (), tokens)
 
     def network(self, config, vocabulary, dtype="float32"):
+        import keras
+
+        from trainers import job
+        from trainers.model.loop import Progress
+
+        # A budget of tokens and a seed make a job alike however fast the machine is.
+        job.Progress = lambda seconds, _: Progress(seconds, TOKENS)
+        keras.utils.set_random_seed(1)
         network = super().network(config, vocabulary, dtype)
         if trouble() == "nan":
             honest = network.predict_token
             network.predict_token = lambda x: honest(x) * np.nan
-        if trouble() == "full":
-            resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
         return network
