@@ -45,7 +45,7 @@ def cache(tmp_path):
 @pytest.fixture
 def build(monkeypatch, cache, tmp_path):
     """Build the example engine's starter, and list the stages that had to be trained for it."""
-    module = "tests.support.fourth.mottoes"
+    module = "tests.support.site.mottoes"
     spec = registry.Spec(f"{module}:MottoEngine", f"{module}:MottoRecipe", {"motto": LazyText("")})
     monkeypatch.setitem(registry.ENGINES, "motto", spec)
     train = job.train
