@@ -15,6 +15,7 @@ from trainers.data.split import Split
 from trainers.model import loop
 from trainers.poem.corpus import Poem
 from trainers.poem.recipe import PoemRecipe
+from trainers.recipe import Recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 
@@ -48,6 +49,8 @@ def build(monkeypatch, cache, tmp_path):
     module = "tests.support.site.mottoes"
     spec = registry.Spec(f"{module}:MottoEngine", f"{module}:MottoRecipe", {"motto": LazyText("")})
     monkeypatch.setitem(registry.ENGINES, "motto", spec)
+    # The example's own method fixes the seed and the budget, which here are the stage's to set.
+    monkeypatch.setattr(f"{module}.MottoRecipe.network", Recipe.network)
     train = job.train
 
     def build(stages, work="work"):
