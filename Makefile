@@ -34,6 +34,7 @@ lint: install
 
 # To build only some: make starters MODELS='story chat'
 starters: install
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[starters]'
 	$(BIN)/python -m trainers.starters $(MODELS)
 
 bench: install

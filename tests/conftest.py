@@ -1,5 +1,6 @@
 import asyncio
 import os
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from engines.protocol import Request, complete
 from tests.support.bot_api import BotApi
 from tests.support.processes import RedisServer
 
+sys.dont_write_bytecode = False  # or each test process would compile TensorFlow again
 settings.register_profile(
     "seeded",
     derandomize=True,

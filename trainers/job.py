@@ -86,7 +86,7 @@ def run(
         store.prune(job.engine)
         for finished in job.folder.glob("run-*"):
             shutil.rmtree(finished)
-    return {"engine": job.engine, "version": candidate.version, **facts}
+    return {"engine": job.engine, "version": candidate.version, "probes": recipe.probes, **facts}
 
 
 def _untainted(store: Store, engine: str, files: Mapping[str, bytes]) -> Checkpoint | None:

@@ -40,6 +40,7 @@ _CONFIG = ModelConfig(tokenizer.GROUPS, width=200, layers=1, dropout=0.2, learni
 class ChatRecipe(Recipe[Exchange]):
     configs = MappingProxyType({"starter": _CONFIG, "textbook": _CONFIG.textbook(layers=1)})
     plural = "pairs"
+    reader = user_corpus
     probes = ("你叫什么名字", "今天下雨了", "How are you?", "My cat is ill", "我想吃火锅")
     pretraining = 0.0
 
