@@ -1,18 +1,26 @@
 """The public corpora, pinned by commit and hash in `manifest.json`."""
 
 import json
-from dataclasses import dataclass
+import logging
+import time
+from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import pooch
+import requests
 
 from engines.protocol import UserError
 
 _MANIFEST = json.loads(Path(__file__).with_name("manifest.json").read_text("utf-8"))
 GITHUB = "https://raw.githubusercontent.com"
+WAITS = (2, 5, 15, 45, 120, 300, 600)  # seconds before each new try, while the host is busy
+NETWORK_TRIES = 3  # fewer, so that a machine with no network soon says so
+LONGEST_WAIT = 900  # that a host may ask for
+
+log = logging.getLogger(__name__)
 
 
 class Missing(UserError):
@@ -59,11 +67,49 @@ class CorpusCache:
         file = self.cache / repository / path
         if not (self.downloads or file.exists()):
             raise Missing(f"{file} has not been downloaded.")
-        pooch.get_logger().setLevel("WARNING")
+        return _download(url, digest, file)
+
+
+@dataclass(frozen=True)
+class CorporaAtHand(CorpusCache):
+    """Reads a missing corpus as an empty one, for a check that should not wait for downloads."""
+
+    downloads: bool = False
+    missing: set[str] = field(default_factory=set)
+
+    def read(self, corpus: str) -> dict[str, str]:
+        try:
+            return super().read(corpus)
+        except Missing:
+            self.missing.add(corpus)
+            return {}
+
+
+def _download(url: str, digest: str, file: Path) -> Path:
+    pooch.get_logger().setLevel("WARNING")
+    tries = 0
+    while True:
         try:
             return Path(pooch.retrieve(url, digest, file.name, file.parent))
         except (OSError, ValueError) as error:
-            raise Missing(
-                f"Could not download {url} ({type(error).__name__}). Check the network, "
-                "or set NIGHTQUILL_CORPUS_MIRROR to a folder that holds the corpora."
-            ) from error
+            tries += 1
+            response = getattr(error, "response", None)
+            cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+            if (wait := _wait(error, tries)) is None:
+                raise Missing(
+                    f"Could not download {url} ({cause}). Check the network, "
+                    "or set NIGHTQUILL_CORPUS_MIRROR to a folder that holds the corpora."
+                ) from error
+            log.warning("Could not download %s (%s). Trying again in %d s.", file.name, cause, wait)
+            time.sleep(wait)
+
+
+def _wait(error: Exception, tries: int) -> int | None:
+    """Return the seconds until the next try, or None if there should be none."""
+    if isinstance(error, requests.HTTPError) and (response := error.response) is not None:
+        if tries > len(WAITS) or not (response.status_code == 429 or response.status_code >= 500):
+            return None
+        asked = response.headers.get("Retry-After", "")
+        return max(WAITS[tries - 1], min(int(asked), LONGEST_WAIT) if asked.isdecimal() else 0)
+    is_network = isinstance(error, requests.RequestException)
+    return WAITS[tries - 1] if is_network and tries < NETWORK_TRIES else None
