@@ -1,6 +1,7 @@
 """Puts the outcome of a training job into words."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain, repeat
 from typing import Any
 
 from bot.training.jobs import JobStatus
@@ -19,10 +20,17 @@ def summary(report: Mapping[str, Any]) -> str:
         f"{report['tokens']:,} tokens in {report['seconds'] / 60:.1f} minutes "
         f"({report['trained_on']})."
     )
-    samples = [
-        sample if len(sample) < 400 else f"{sample[:400]}…" for sample in report["samples"][:2]
-    ]
-    return "\n\n".join(["\n".join(lines + report["notes"]), *samples])
+    lines += [f"As served, {name}: {share:.1%}" for name, share in report.get("served", {}).items()]
+    return "\n\n".join(["\n".join(lines + report["notes"]), *_samples(report)])
+
+
+def _samples(report: Mapping[str, Any]) -> Iterator[str]:
+    # A worker of release 0.1.0 does not say what it asked.
+    probes = chain(report.get("probes", ()), repeat(""))
+    for n, (sample, probe) in enumerate(zip(report["samples"][:2], probes, strict=False), 1):
+        asked = f", asked “{probe}”" if probe else ""
+        cut = sample if len(sample) < 400 else f"{sample[:400]}…"
+        yield f"Sample {n} from the new model{asked}:\n{cut}"
 
 
 def ending(job: JobStatus) -> str:
