@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from random import Random
-from typing import TYPE_CHECKING, Any, Generic, cast
+from typing import TYPE_CHECKING, Any, Generic, Protocol, cast
 
 from checkpoints.format import Checkpoint
 from engines import registry
@@ -13,7 +13,9 @@ from engines.runtime.vocabulary import Vocabulary
 from trainers.data.batches import Batch, Example
 from trainers.data.manifest import CorpusCache
 from trainers.data.reading import Reading
+from trainers.data.records import Records
 from trainers.data.split import Item, Split
+from trainers.data.tables import Table
 from trainers.model.config import ModelConfig
 
 if TYPE_CHECKING:
@@ -42,12 +44,23 @@ class ServedCheck:
     fault: str = ""  # why the model must not go live, whatever its scores
 
 
+class StructuredReader(Protocol[Item]):
+    """Reads items that have fields, from the files that name them."""
+
+    def read_table(self, table: Table) -> Reading[Item]: ...
+
+    def read_records(self, records: Records) -> Reading[Item]: ...
+
+    def show(self, item: Item) -> str: ...
+
+
 class Recipe(ABC, Generic[Item]):
     configs: Mapping[str, ModelConfig]  # "starter", and any baselines
     plural: str  # what its items are called
     probes: tuple[str, ...]  # requests that a candidate must answer soundly
     pretraining = 0.85  # the part of a run from scratch in which all text counts alike
     base_share = 0.6  # of the text, once pre-training is over
+    reader: StructuredReader[Item] | None = None  # without one, an operator's file must be prose
 
     def __init__(self, cache: CorpusCache) -> None:
         self.cache = self.pretraining_cache = cache
@@ -62,7 +75,7 @@ class Recipe(ABC, Generic[Item]):
 
     @abstractmethod
     def read(self, text: str) -> Reading[Item]:
-        """Read an operator's file."""
+        """Read an operator's plain text, or the text of a document."""
 
     @abstractmethod
     def cleared(self, items: list[Item], held_out: list[Item]) -> list[Item]:
@@ -95,6 +108,10 @@ class Recipe(ABC, Generic[Item]):
 
     @abstractmethod
     def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]: ...
+
+    def show(self, item: Item) -> str:
+        """Write an item, or its beginning, so that an operator can see how it was read."""
+        return self.reader.show(item) if self.reader else self.key(item)
 
     def serve(self, checkpoint: Checkpoint) -> "OnnxEngine":
         """Load a checkpoint as the bot would."""

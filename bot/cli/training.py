@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -14,35 +15,41 @@ from bot.training import worker
 from engines.protocol import UserError
 
 corpora = typer.Typer(help="List, add and remove your own training text.")
-
-
-def _read(path: Path) -> dict[str, bytes]:
-    from trainers.data.reading import check_size
-
-    found = (
-        sorted(p for p in path.iterdir() if p.is_file() and p.name[0] != ".")
-        if path.is_dir()
-        else [path]
-    )
-    for file in found:
-        check_size(file.name, file.stat().st_size)
-    if not found:
-        raise UserError(f"{path} holds no files.")
-    return {file.name.lstrip("."): file.read_bytes() for file in found}
+NAMED = 20  # items for each reason, unless all are asked for
 
 
 @corpora.command("add")
 def add(
-    engine: EngineName, path: Annotated[Path, typer.Argument(help="A file, or a folder of them.")]
+    engine: EngineName,
+    path: Annotated[Path, typer.Argument(help="A file, or a folder of them.")],
+    everything: Annotated[
+        bool, typer.Option("--all", help="Name all that is skipped or left out, however much.")
+    ] = False,
 ) -> None:
     """Check a corpus and store it for the next training."""
-    from trainers.dataset import read_file, recipe_for
+    from trainers import dataset
+    from trainers.data.folders import contents_of
+    from trainers.data.manifest import CorporaAtHand
 
-    chosen, contents = settings.load(), _read(path)
-    recipe = recipe_for(engine, worker.cache(chosen))
-    notes = [read_file(recipe, name, content)[1] for name, content in contents.items()]
+    chosen, contents = settings.load(), contents_of(path)
+    at_hand = CorporaAtHand(worker.cache(chosen).cache, chosen.corpus_mirror)
+    recipe = dataset.recipe_for(engine, at_hand)
+    most, held_out = None if everything else NAMED, cache(lambda: recipe.base().held_out)
+    notes, refusals = [], []
+    for name, content in contents.items():
+        try:
+            items, note = dataset.read_file(recipe, name, content, most)
+        except UserError as error:
+            refusals.append(str(error))
+            continue
+        notes += [note, *dataset.first_items(recipe, items)]
+        notes += dataset.cleared(recipe, items, held_out(), most)[1]
+    if refusals:
+        raise UserError("\n".join([*refusals, "Nothing was stored."]))
     for name, content in contents.items():
         files.add(chosen, chosen.store(), engine, name, content)
+    if at_hand.missing:
+        notes.append("The public corpora are not here yet, so training may leave out more.")
     print(*notes, f"Stored, for every later training of {engine}.", sep="\n")
 
 
@@ -86,7 +93,10 @@ def train(
         if corpus:
             add(engine, corpus)
         from bot.training import reports
-        from trainers import job
+        from trainers import quiet_import
+
+        with quiet_import():
+            from trainers import job
 
         files.collect(chosen, chosen.store(), engine)
         config = recipe or ("starter" if from_scratch else None)
@@ -109,6 +119,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure the served model."""
+    from trainers.data.folders import contents_of
     from trainers.dataset import read_file, recipe_for
     from trainers.evaluation import score
 
@@ -117,7 +128,7 @@ def evaluate(
         check_version(chosen.store(), engine, version)
     checkpoint = chosen.store().load(engine, version)
     recipe = recipe_for(engine, worker.cache(chosen))
-    items, contents = ([], _read(file)) if file else (recipe.base().test, {})
+    items, contents = ([], contents_of(file)) if file else (recipe.base().test, {})
     for name, content in contents.items():
         found, note = read_file(recipe, name, content)
         items += found

@@ -1,110 +1,144 @@
-"""Reads an operator's pairs: `question|answer` lines, TSV, CSV or JSON Lines."""
+"""Reads an operator's pairs and dialogues, from lines, tables and records."""
 
 import csv
-import io
-import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from itertools import chain, islice
 
 from engines.chat.tokenizer import REPLY
-from engines.protocol import UserError
 from engines.script import HAN
 from trainers.chat.sources import Exchange, exchanges
-from trainers.data.reading import Reading
+from trainers.data import tables
+from trainers.data.dialogue_records import is_plain_list, turns_of
+from trainers.data.pair_columns import Columns, is_header, require_columns
+from trainers.data.reading import Reading, Unreadable
+from trainers.data.records import MALFORMED, Records
+from trainers.data.tables import Row, Table
 
-_ASKING = "question user customer human q prompt input message post query 问题 問題 问 問".split()
-_ANSWERING = "answer bot agent assistant a response output reply 回答 答案 回复 答".split()
 # LCCC comes already cut into words.
 _SPACED = re.compile(rf"(?<=[{HAN}，。！？]) +(?=[{HAN}，。！？])")
 _WORD = re.compile(rf"[{HAN}]{{1,2}}|[A-Za-z']+|\S")
-_LABELLED = re.compile(r"^[Q问問][:：] *(.+?)\r?\n[A答][:：] *(.+?)\r?$", re.M)
+_LABEL = re.compile(
+    r"\s*(?:(?P<asks>q|question|user|human|[问問][题題]?)|a|answer|bot|assistant|回?答案?)"
+    r" ?\d* ?[:：](?P<text>.*)",
+    re.I,
+)
+_TOO_MANY = "too many separators, and no header names the question and the answer"
+
+
+def show(item: Exchange) -> str:
+    return f"{item.message} → {item.replies[0]}"
 
 
 def read(text: str) -> Reading[Exchange]:
+    head = [line for line in text[:20_000].replace("｜", "|").split("\n") if line.strip()]
+    labels = [bool(label["asks"]) for label in map(_LABEL.match, head) if label]
+    if len(set(labels)) == 2 and len(labels) + sum("|" in line for line in head) > len(head) / 4:
+        return _read_labelled(text)
+    if delimiter := tables.headed_by(text, is_header):
+        return read_table(Table(tables.delimited(text, delimiter)))
+    # Commas and semicolons also come up in plain talk, so a tab or a bar goes first.
+    for delimiter in "\t|":
+        if sum(delimiter in line for line in head) >= len(head) / 2:
+            return read_table(Table(tables.delimited(text, delimiter)))
+    widths = {mark: [*map(len, csv.reader(head, delimiter=mark))] for mark in ",;"}
+    delimiter = max(widths, key=lambda mark: widths[mark].count(2))
+    # Most lines of prose may have one comma and a space, so it takes more of those to be a table.
+    spaced = sum(f"{delimiter} " in line for line in head) > len(head) / 2
+    if widths[delimiter].count(2) < (0.9 if spaced else 0.5) * len(widths[delimiter]):
+        raise Unreadable(
+            "is in no format of pairs that I know. Write question|answer on each line, or head "
+            "a table's columns question and answer."
+        )
+    return read_table(Table(tables.delimited(text, delimiter)))
+
+
+def read_table(table: Table) -> Reading[Exchange]:
     reading: Reading[Exchange] = Reading()
-    text = _LABELLED.sub(lambda pair: f"{pair[1]}|{pair[2]}\n", text)
-    is_json = re.match(r'[\s\[]*(\{|\[\s*")', text)
-    for number, turns in (_json_lines if is_json else _table)(text, reading):
-        turns = [_SPACED.sub("", " ".join(turn.split())) for turn in turns]
-        if not all(turns):
-            reading.skip(number, "an empty question or answer")
-        elif any(len(turn) > REPLY and len(_WORD.findall(turn)) > REPLY for turn in turns[1:]):
-            reading.skip(number, f"an answer of more than about {REPLY} words")
-        else:
-            reading.items += exchanges(turns, "operator")
+    rest = iter(table.rows)
+    top = list(islice(rest, tables.TITLE_ROWS + 1))
+    header, columns = list[str](), Columns((0,), 1)
+    if (at := _header_row(top)) is not None:
+        header, columns = top[at][1], require_columns(top[at][1])
+        for number, cells in top[:at]:
+            if _filled(cells) > 1:
+                reading.leave_out(number, "above the header")
+        top = top[at + 1 :]
+    width = len(header) or 2
+    for number, cells in chain(top, rest):
+        while len(cells) > width and not cells[-1].strip():
+            cells.pop()
+        if len(cells) > width:
+            reading.skip(number, "too many separators" if header else _TOO_MANY)
+        elif len(cells) <= max(columns.answer, *columns.question):
+            reading.skip(number, "a separator is missing")
+        elif cells != header:  # files that were joined repeat it
+            _add(reading, number, columns.pair(cells))
     return reading
 
 
-def _json_lines(text: str, reading: Reading[Exchange]) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(text.splitlines(), 1):
-        if not line.strip():
-            continue
-        try:
-            turns: Any = json.loads(line)
-        except ValueError:
-            reading.skip(number, "not one JSON value")
-            continue
-        if isinstance(turns, dict):
-            named = {key.lower(): value for key, value in turns.items()}
-            turns = [
-                next((named[k] for k in keys if k in named), None) for keys in (_ASKING, _ANSWERING)
-            ]
-        if isinstance(turns, list) and len(turns) > 1 and all(isinstance(t, str) for t in turns):
-            yield number, turns
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _header_row(top: list[Row]) -> int | None:
+    """Find the header. Under a row as wide as itself, a row of such words is only another pair."""
+    widest = 0
+    for n, (_, cells) in enumerate(top):
+        if is_header(cells) and _filled(cells) > widest:
+            return n
+        widest = max(widest, _filled(cells))
+    return None
+
+
+def _read_labelled(text: str) -> Reading[Exchange]:
+    """Read Q: and A: lines. A turn runs on to the next label or blank line."""
+    reading: Reading[Exchange] = Reading()
+    first, turns, runs_on = 0, list[str](), False
+
+    def close() -> None:
+        if len(turns) == 1:
+            reading.skip(first, "a question with no answer")
+        for answer in turns[1:]:
+            _add(reading, first, [turns[0], answer])
+        turns.clear()
+
+    for number, line in enumerate(map(str.strip, tables.lines(text)), 1):
+        label, cells = _LABEL.match(line), re.split("[|｜]", line)
+        if label and label["asks"]:
+            close()
+            first = number
+        if label and (turns or label["asks"]):
+            turns.append(label["text"])
+        elif not label and len(cells) == 2:
+            close()
+            _add(reading, number, cells)
+        elif line and turns and runs_on:
+            turns[-1] += f" {line}"
+        elif line:
+            reading.skip(number, "no part of a question and its answer")
+        runs_on = bool(label or (line and runs_on))
+    close()
+    return reading
+
+
+def read_records(records: Records) -> Reading[Exchange]:
+    reading: Reading[Exchange] = Reading()
+    for number, record in records.each(turns_of):
+        if record is MALFORMED:
+            reading.skip(number, "not a whole record")
+        elif turns := turns_of(record):
+            # Where speakers are named, the bot learns only its own side.
+            _add(reading, number, turns, 1 if is_plain_list(record) else 2)
         else:
             reading.skip(number, 'neither a list of turns nor {"question": ..., "answer": ...}')
+    return reading
 
 
-def _table(text: str, reading: Reading[Exchange]) -> Iterator[tuple[int, list[str]]]:
-    head = [line for line in text[:20_000].replace("｜", "|").splitlines() if line.strip()]
-    # Commas and semicolons also come up in plain talk, so a bar or a tab goes first.
-    separator = next(
-        (mark for mark in "\t|" if sum(mark in line for line in head) >= len(head) / 2),
-        max(
-            ",;",
-            key=lambda mark: (
-                sum(len(row) == 2 for row in csv.reader(head, delimiter=mark))
-                + any(_columns(row) for row in csv.reader(head[:5], delimiter=mark)) * len(head)
-            ),
-        ),
-    )
-    bars = separator == "|"
-    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")  # a third of a StringIO's size
-    rows = csv.reader(
-        (line.replace("｜", "|") for line in lines) if bars else lines,
-        delimiter=separator,
-        skipinitialspace=True,
-        strict=True,
-        quoting=csv.QUOTE_NONE if bars else csv.QUOTE_MINIMAL,
-    )
-    columns, width, last = [0, 1], 2, 0
-    try:
-        for row in rows:
-            last = rows.line_num
-            while row and not row[-1].strip() and len(row) > width:
-                row.pop()
-            if not "".join(row).strip():
-                continue
-            if header := _columns(row):
-                columns, width = header, len(row)
-                if rows.line_num <= 6:  # what stood above the header was a title
-                    reading.items.clear()
-                    reading.skipped.clear()
-            elif len(row) == width:
-                yield rows.line_num, [row[column] for column in columns]
-            else:
-                fault = "too many separators" if len(row) > width else "a separator is missing"
-                reading.skip(rows.line_num, f"{fault} ({separator!r})")
-    except csv.Error as error:
-        raise UserError(f"Line {last + 1} cannot be read. Check its quotes ({error}).") from error
-
-
-def _columns(row: list[str]) -> list[int]:
-    """Find the question's and the answer's column, if this row is a header."""
-    names = [cell.strip(' "').lower().removesuffix("s") for cell in row]
-    found = [
-        next((n for n, name in enumerate(names) if name in keys), -1)
-        for keys in (_ASKING, _ANSWERING)
-    ]
-    return found if min(found) >= 0 else []
+def _add(reading: Reading[Exchange], number: int, turns: list[str], step: int = 1) -> None:
+    turns = [_SPACED.sub("", " ".join(turn.split())) for turn in turns]
+    if not all(turns):
+        reading.leave_out(number, "an empty question or answer")
+    elif any(len(turn) > REPLY and len(_WORD.findall(turn)) > REPLY for turn in turns[1::step]):
+        reading.leave_out(number, f"an answer of more than about {REPLY} words")
+    else:
+        reading.items += islice(exchanges(turns, "operator"), 0, None, step)

@@ -33,6 +33,7 @@ _CONFIG = ModelConfig(hints.GROUPS)
 class PoemRecipe(Recipe[Poem]):
     configs = MappingProxyType({"starter": _CONFIG, "textbook": _CONFIG.textbook(layers=2)})
     plural = "poems"
+    reader = user_corpus
     probes = ("七绝 秋", "五律 月", "五绝 藏头 山高水长", "七律")
     base_share = 0.75
 

@@ -1,81 +1,97 @@
-"""Reads an operator's poems: a poem, a couplet or a line to a line, with or without titles."""
+"""Reads an operator's poems: from rows of text with or without titles, or from named fields."""
 
+import re
 import unicodedata
+from functools import lru_cache
+from itertools import islice
+from typing import Any
 
-from engines.poem.metre import form_of
+from engines.poem.metre import punctuated
 from engines.poem.request import han_runs
-from engines.script import as_traditional, has_han
+from engines.script import simplified
+from trainers.data import tables
 from trainers.data.reading import Reading
-from trainers.poem.corpus import Poem, subject
+from trainers.data.records import Records
+from trainers.data.tables import Table
+from trainers.poem.corpus import Poem
+from trainers.poem.rows import SHAPE, poems_of, read_rows
 
-_SHAPE = "not a poem of 4, 8 or more lines of 5 or 7 characters"
+_TITLE = "title 题目 标题 诗题 诗名 题名 篇名 名称 题 name".split()
+_VERSE = "paragraphs content contents text poem body lines verse 内容 正文 诗句 诗文 原文".split()
+_ABOUT = "author poet dynasty 作者 诗人 朝代 年代".split()
+
+
+def show(item: Poem) -> str:
+    return f"《{item.title}》" * bool(item.title) + punctuated(item.lines)
 
 
 def read(text: str) -> Reading[Poem]:
+    if delimiter := tables.headed_by(text, _is_header):
+        return read_table(Table(tables.delimited(text, delimiter)))
+    return read_rows(list(enumerate(text.splitlines(), 1)))
+
+
+def read_table(table: Table) -> Reading[Poem]:
+    rows = list(table.rows)
+    for n, (_, header) in enumerate(islice(rows, tables.TITLE_ROWS + 1)):
+        if _is_header(header):
+            named = (
+                (number, dict(zip(header, _fitted(cells, header), strict=False)))
+                for number, cells in rows[n + 1 :]
+                if cells != header
+            )
+            return read_records(Records(named))
+    return read_rows([(number, "\t".join(cells).strip()) for number, cells in rows])
+
+
+def _fitted(cells: list[str], header: list[str]) -> list[str]:
+    """Give the last column what is left over, as when its verse has commas and no quotes."""
+    return [*cells[: len(header) - 1], " ".join(cells[len(header) - 1 :])]
+
+
+def read_records(records: Records) -> Reading[Poem]:
     reading: Reading[Poem] = Reading()
-    text = unicodedata.normalize("NFKC", text)
-    rows = text.splitlines()
-    punctuated = text.count("。") >= sum(map(has_han, rows)) / 2
-    title, lines, numbers = "", list[str](), list[int]()
-
-    def close() -> None:
-        nonlocal title
-        # A title of five or seven characters passes for a line, and makes the count odd.
-        if len(lines) % 2 and len(lines) > 4 and not title:
-            title = lines.pop(0)
-        pieces = [tuple(lines[n : n + 8]) for n in range(0, len(lines), 8)]
-        if len(lines) > 8 and len(lines) % 2 == 0:
-            pieces = [piece if form_of(piece) else tuple(lines[-4:]) for piece in pieces]
-        if pieces and all(map(form_of, pieces)):
-            reading.items += [_poem(title, piece) for piece in pieces]
-        elif len(lines) == 1:
-            title = lines.pop()
-            return numbers.clear()
+    for number, record in records.each(_is_one_poem):
+        title, lines = _fields(record)
+        if poems := poems_of(title, lines):
+            reading.items += poems
+        elif lines:
+            reading.leave_out(number, SHAPE)
         else:
-            for number in numbers:
-                reading.skip(number, _SHAPE)
-        title = "" if lines else title
-        lines.clear()
-        numbers.clear()
-
-    for number, row in enumerate(rows, 1):
-        runs = han_runs(row)
-        if not row.strip():
-            if len(lines) >= 4:
-                close()
-            continue
-        # Where the verse is punctuated, a row that is not is a title, whatever its length.
-        bare = punctuated and runs == [row.strip()]
-        heading, verse = (runs[0], []) if bare else _verse(runs)
-        if heading or not verse or len(verse) >= 4 or (lines and len(lines[0]) != len(verse[0])):
-            close()
-        if not verse and (len(runs) > 3 or sum(map(len, runs)) > 20):
-            reading.skip(number, _SHAPE)
-        elif heading:
-            title = title or heading
-        lines += verse
-        numbers += [number] * bool(verse)
-        if len(verse) >= 4:
-            close()
-    close()
+            reading.skip(number, "no verse under a name such as content or paragraphs")
     return reading
 
 
-def _poem(title: str, lines: tuple[str, ...]) -> Poem:
-    """Convert a poem by itself, since a file may mix the scripts."""
-    verse = tuple(as_traditional(" ".join(lines)).split())
-    return Poem(verse, subject(as_traditional(title)), "tang")
+@lru_cache(256)
+def _name(key: str) -> str:
+    return "".join(tables.words_of(simplified(key)))
 
 
-def _verse(runs: list[str]) -> tuple[str, list[str]]:
-    """Split a row into its title, if any, and its lines of verse, if any."""
-    for skipped in range(min(3, len(runs))):
-        verse = runs[skipped:]
-        whole = not skipped or len(verse) >= 4
-        if (
-            whole
-            and {len(run) for run in verse} in ({5}, {7})
-            and (len(verse) == 1 or len(verse) % 2 == 0)
-        ):
-            return runs[0] if skipped else "", verse
-    return runs[0] if runs else "", []
+def _is_header(cells: list[str]) -> bool:
+    names = [_name(cell) for cell in cells if len(cell) < 20]
+    return len(cells) > 1 and len(names) == len(cells) and not {*_TITLE, *_VERSE}.isdisjoint(names)
+
+
+def _runs(value: Any) -> list[str]:
+    """Return the lines in a field, without notes in brackets such as （一作某）."""
+    parts = value if isinstance(value, list) else [value]
+    text = " ".join(part for part in parts if isinstance(part, str))
+    return han_runs(re.sub(r"\(.*?\)|\[.*?\]", "", unicodedata.normalize("NFKC", text)))
+
+
+def _is_one_poem(value: Any) -> bool:
+    if isinstance(value, list):
+        return bool(value) and 0 < len(_runs(value[0])) < 4
+    return bool(_fields(value)[1])
+
+
+def _fields(record: Any) -> tuple[str, list[str]]:
+    """Return a record's title and its lines."""
+    if not isinstance(record, dict):
+        return "", _runs(record)
+    named = {_name(key): value for key, value in record.items()}
+    title = next((str(named[key] or "") for key in _TITLE if key in named), "")
+    if verse := next((key for key in _VERSE if key in named), None):
+        return title, _runs(named[verse])
+    others = (_runs(value) for key, value in named.items() if key not in (*_TITLE, *_ABOUT))
+    return title, [line for runs in others if {*map(len, runs)} in ({5}, {7}) for line in runs]
