@@ -18,6 +18,7 @@ from bot.training.reports import summary
 from checkpoints.store import Store
 from engines.chat.tokenizer import language
 from engines.protocol import UserError
+from tests.support.in_process import running
 from tests.support.preludes import FOURTH_ENGINE
 from tests.support.processes import environment, nightquill
 from trainers import quiet_import
@@ -155,6 +156,15 @@ def test_adding_names_a_poem_that_is_held_out_and_a_tale_that_loses_a_paragraph(
     assert "tests the model:\n  《登樓》白日依山盡，" in add("poem", {"a.txt": poems})
     said = add("story", {"a.txt": "A clean start was made.\n\nThe gypsy stole it."})
     assert "part of these, as unfit to repeat:\n  A clean start was made." in said
+
+
+def test_an_operator_who_sends_a_file_sees_how_it_was_read(api, redis_server, tmp_path):
+    api.files["f"] = "答复,问题\n绿色,青蛙什么颜色\n打 555-123-4567,电话多少\n".encode("gb18030")
+    document = {"file_id": "f", "file_unique_id": "f", "file_name": "pairs.csv"}
+    with running(tmp_path, api, redis_server.url, admins=7):
+        said = api.ask(7, "", document=document, caption="chat").text
+    assert "It begins:\n  青蛙什么颜色 → 绿色\n" in said
+    assert "as unfit to repeat:\n  电话多少 → 打 555-123-4567\n" in said
 
 
 def test_train_prints_labelled_samples_and_none_of_tensorflows_log(tmp_path):

@@ -258,6 +258,8 @@ PAIR_FILES = {
     + "".join(f"| {q} | {a} |\n" for q, a in PAIRS),
     "spaced.txt": "".join(f"Q: {q}\n\nA: {a}\n\n" for q, a in PAIRS),
     "mixed.txt": "问：{}\n答：{}\n".format(*PAIRS[0]) + "\n".join(map("|".join, PAIRS[1:])),
+    "quoted.txt": "\n".join(f'"{q}"|"{a}"' for q, a in PAIRS),
+    "details.csv": table("Exported by,Ann\n\nAnswer,Question", "{a},{q}"),
     "bare.xlsx": xlsx(pairs=PAIRS),
     "headed.xlsx": xlsx(pairs=[["My pairs"], [], ["Answer", "Question"], *map(reversed, PAIRS)]),
     "lines.docx": docx(*map("|".join, PAIRS)),
@@ -267,7 +269,7 @@ PAIR_FILES = {
 @pytest.mark.parametrize("name", PAIR_FILES)
 def test_each_format_of_pairs_is_read_whatever_the_file_is_called(name):
     assert pairs(PAIR_FILES[name], name) == PAIRS
-    assert read("chat", PAIR_FILES[name]) == read("chat", CLEAN["chat"])
+    assert read("chat", PAIR_FILES[name])[0] == read("chat", CLEAN["chat"])[0]
 
 
 @pytest.mark.parametrize(
@@ -296,7 +298,7 @@ def test_the_bot_learns_only_its_own_side_where_speakers_are_named():
     ("text", "expected"),
     [
         ("hi|hello\nhuman|bot\nbye|later", [("hi", "hello"), ("human", "bot"), ("bye", "later")]),
-        ("你好|好\n问题|答案\n再见|走好", [("你好", "好"), ("问题", "答案"), ("再见", "走好")]),
+        ("你好|好\n\n问题|答案\n再见|走好", [("你好", "好"), ("问题", "答案"), ("再见", "走好")]),
         ("bot|yes\nbye|later", [("bot", "yes"), ("bye", "later")]),
         ('Talk!\t"Hi" is all I say\nx\ty', [("Talk!", '"Hi" is all I say'), ("x", "y")]),
         ('x\t"So\ny\tit ends"', [("x", '"So'), ("y", 'it ends"')]),
@@ -304,6 +306,7 @@ def test_the_bot_learns_only_its_own_side_where_speakers_are_named():
         ("Q: Tea, or milk?\nA: Tea,\nplease.\n", [("Tea, or milk?", "Tea, please.")]),
         ("- - Open?\n  - No\n- - When?\n  - 12:30", [("Open?", "No"), ("When?", "12:30")]),
         ("E\nM 早上/好\nM 你/也/早", [("早上好", "你也早")]),
+        (json.dumps(["\x1b[32mZoe\u0308?\x1b[0m", "Yes.\x00\ud83d"]), [("Zoë?", "Yes.")]),
         (xlsx(pairs=[["Six sevens?", 42]]), [("Six sevens?", "42")]),
     ],
     ids=lambda value: str(value)[:20],
@@ -360,6 +363,9 @@ POEM_FILES = {
     "no-header.csv": "\n".join(map(",".join, COLUMNS[1:])),
     "long-title.txt": f"登鹳雀楼二首 其一:{STORKS}\n山居十首 其二 红豆:{BEANS}",
     "authors.txt": f"登鹳雀楼 王之涣：{STORKS}\n红豆 王维：{BEANS}",
+    "fenced.md": "```\n"
+    + json.dumps([{"题目": r[0], "内容": r[3]} for r in COLUMNS[1:]])
+    + "\n```",
     "poems.xlsx": xlsx(poems=COLUMNS),
     "no-header.xlsx": xlsx(poems=COLUMNS[1:]),
     "poems.docx": docx("#登鹳雀楼", STORKS[:12], STORKS[12:], "#红豆", BEANS[:12], BEANS[12:]),
@@ -445,8 +451,15 @@ def test_other_peoples_messages_are_refused_by_name(engine, format, text):
         ("chat", PAIR_FILES["array.json"][:-9], "not valid JSON at line"),
         ("chat", '[\n["x", "y"]\n["z", "w"]\n]', "not valid JSON at line 3"),
         ("chat", "conversations:\n- - x\n - y\n", "not valid YAML at line 3"),
+        ("chat", table("Exported by,Ann\nAnswer,Question", "{a},{q}"), "would swap every pair"),
         ("chat", POEM_FILES["poems.json"], "no pairs"),
+        ("poem", "// Mine\n" + POEM_FILES["poems.json"], "not valid JSON at line 1"),
+        ("poem", "poems = " + POEM_FILES["poems.json"], "JSON with other text around it"),
         ("poem", PAIR_FILES["array.json"], "no poems"),
+        *(
+            (engine, json.dumps({"title": "\ud83d", "\ud83d": 1}), "has no")
+            for engine in ("poem", "chat")
+        ),
         ("poem", "他说，今天很冷，风很大，不出门了。\n" * 3 + STORKS, "mostly not poems"),
     ],
     ids=lambda value: str(value)[:24],

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from itertools import chain, islice
 
 from engines.chat.tokenizer import REPLY
@@ -17,6 +18,7 @@ from trainers.data.tables import Row, Table
 # LCCC comes already cut into words.
 _SPACED = re.compile(rf"(?<=[{HAN}，。！？]) +(?=[{HAN}，。！？])")
 _WORD = re.compile(rf"[{HAN}]{{1,2}}|[A-Za-z']+|\S")
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff]")
 _LABEL = re.compile(
     r"\s*(?:(?P<asks>q|question|user|human|[问問][题題]?)|a|answer|bot|assistant|回?答案?)"
     r" ?\d* ?[:：](?P<text>.*)",
@@ -81,11 +83,20 @@ def _filled(cells: list[str]) -> int:
 
 
 def _header_row(top: list[Row]) -> int | None:
-    """Find the header. Under a row as wide as itself, a row of such words is only another pair."""
-    widest = 0
-    for n, (_, cells) in enumerate(top):
-        if is_header(cells) and _filled(cells) > widest:
+    """Find the header. Under a row as wide as itself, a row of such words is seldom one."""
+    widest, numbers = 0, [number for number, _ in top]
+    for n, (number, cells) in enumerate(top):
+        names = [cell.strip().lower() for cell in cells]
+        is_set_apart = number - 1 not in numbers and number + 1 in numbers
+        if _filled(cells) > widest and is_header(cells):
             return n
+        if is_set_apart and sorted(names) == ["answer", "question"]:
+            return n
+        if names == ["answer", "question"]:
+            raise Unreadable(
+                f"has “answer” and “question” in row {number}, which would swap every pair if it "
+                "is a header. If it is, delete the rows above it."
+            )
         widest = max(widest, _filled(cells))
     return None
 
@@ -135,6 +146,7 @@ def read_records(records: Records) -> Reading[Exchange]:
 
 
 def _add(reading: Reading[Exchange], number: int, turns: list[str], step: int = 1) -> None:
+    turns = [unicodedata.normalize("NFC", _UNPRINTABLE.sub("", turn)) for turn in turns]
     turns = [_SPACED.sub("", " ".join(turn.split())) for turn in turns]
     if not all(turns):
         reading.leave_out(number, "an empty question or answer")

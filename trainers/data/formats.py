@@ -15,17 +15,19 @@ from trainers.data.records import Records
 from trainers.data.tables import Table
 
 _HEAD = 200  # lines, which are enough to know a format by
-_JSON = re.compile(r"""\s*(\{\s*["'}]|(\[\s*)+["{\]])""")
-_YAML = re.compile(r"^conversations:[ \t]*\n\s*- |\A(---\n)?- - ", re.M)
+_FENCED = re.compile(r"\A(\s*)```\w*(\n.*\n)```\s*\Z", re.S)  # as copied from a chat or a README
+_JSON = re.compile(r"""(//.*\n)*\s*(\{\s*["'}]|(\[\s*)+["{\]])""")
+_YAML = re.compile(r"^conversations:[ \t]*\n\s*- |\A(---\n)?- - .*\n +- ", re.M)
 _WHEN = r"\d{1,4}[./-]\d\d?[./-]\d{1,4},?\s+\D{0,3}\d\d?[:.]\d\d"
 _PRIVATE = "Other people's messages are not trained on."
 _PLAIN = "Save its text as a plain text file."
 # Formats that are not read, each known by a kind of line that it is full of.
 _REFUSED = {
     rf"\W{{0,3}}{_WHEN}.{{0,10}}(\]| [-–]) [^:]{{1,60}}: ": f"a WhatsApp export. {_PRIVATE}",
-    rf".{{1,60}}, \[{_WHEN}.{{0,10}}\]|\[{_WHEN}": f"a copy of a chat. {_PRIVATE}",
+    rf".{{1,60}}, \[{_WHEN}.{{0,10}}\]$": f"a copy of a chat. {_PRIVATE}",
     rf"{_WHEN}:\d\d .*(\(\d+\)|<.+@.+>)$": f"a QQ export. {_PRIVATE}",
     r"\d\d:\d\d[:.,\d]* --> \d\d:": f"a subtitle file. {_PLAIN}",
+    r'"\w+": *["\[{\d]': "JSON with other text around it. Take that text away.",
     r"</?(p|div|h\d|li|br|span|body|table|tr|td)\b[^>]*>": f"HTML. {_PLAIN}",
 }
 _OPENINGS = {
@@ -59,6 +61,7 @@ def opened(name: str, content: bytes, structured: bool) -> list[Text | Table | R
         with _library("a spreadsheet"):
             return [*tables.sheets(content)]
     text = decoded(content).replace("\r\n", "\n").replace("\r", "\n")
+    text = _FENCED.sub(r"\1\2", text)
     start = text[:100_000].lstrip()
     head = list(islice(filter(None, map(str.strip, start.split("\n"))), _HEAD))
     if _JSON.match(start):

@@ -32,7 +32,7 @@ class Columns:
 def _known_words(name: str) -> list[str]:
     """Return the words of a name, if all of them are such as a header has."""
     found = []
-    for word in words_of(simplified(name)) if len(name) < 40 else ():
+    for word in map(simplified, words_of(name)) if len(name) < 40 else ():
         word = word.rstrip("0123456789")
         word = word.removesuffix("s") if len(word) > 3 else word
         pieces = _PIECE.findall(word)

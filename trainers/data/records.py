@@ -69,7 +69,7 @@ def from_json(text: str) -> Records:
     except RecursionError:
         raise Unreadable("is JSON that is nested too deeply.") from None
     except json.JSONDecodeError as error:
-        is_one_value = re.match(r"\s*[\[{][ \t]*\n", text)
+        is_one_value = re.match(r"\s*(//.*\n\s*)*[\[{][ \t]*\n", text)
         if is_one_value or all(found is MALFORMED for _, found in islice(_json_lines(text), 20)):
             raise Unreadable(
                 f"is not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}."

@@ -54,7 +54,7 @@ def delimited(text: str, delimiter: str) -> Iterator[Row]:
     """Yield the rows that are not blank, each with the number of its last line."""
     if delimiter == "|":
         text = text.replace("｜", "|")
-    quoted = delimiter in ",;" or (delimiter == "\t" and _is_quoted(text))
+    quoted = delimiter in ",;" or _is_quoted(text, delimiter)
     rows = csv.reader(
         lines(text),
         delimiter=delimiter,
@@ -73,8 +73,10 @@ def delimited(text: str, delimiter: str) -> Iterator[Row]:
         ) from error
 
 
-def _is_quoted(text: str) -> bool:
-    """Tell whether TSV is quoted as spreadsheets do it, or its quotes are part of the text."""
+def _is_quoted(text: str, delimiter: str) -> bool:
+    """Tell whether cells are quoted as spreadsheets do it, or the quotes are part of the text."""
+    if delimiter == "|":  # people type these, so only a program would quote every cell
+        return not re.search(r'^(?!".*"\|".*"$).+', text, re.M)
     if '"' not in text:
         return False
     rows = csv.reader(lines(text), delimiter="\t", skipinitialspace=True, strict=True)

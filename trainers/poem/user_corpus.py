@@ -64,7 +64,7 @@ def read_records(records: Records) -> Reading[Poem]:
 
 @lru_cache(256)
 def _name(key: str) -> str:
-    return "".join(tables.words_of(simplified(key)))
+    return simplified("".join(tables.words_of(key)))
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -91,6 +91,7 @@ def _fields(record: Any) -> tuple[str, list[str]]:
         return "", _runs(record)
     named = {_name(key): value for key, value in record.items()}
     title = next((str(named[key] or "") for key in _TITLE if key in named), "")
+    title = title.encode(errors="ignore").decode()  # JSON can hold half of a character
     if verse := next((key for key in _VERSE if key in named), None):
         return title, _runs(named[verse])
     others = (_runs(value) for key, value in named.items() if key not in (*_TITLE, *_ABOUT))
