@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from engines.story.lexicon import BEING, NAME
 from engines.story.opening import Phrasebook
-from engines.story.text import WORD, is_plural
+from engines.story.text import SAYS, WORD, is_plural
 
 _FEMALE = frozenset(
     "queen princess girl woman maiden maid wife mother daughter sister witch lady fairy bride hen "
@@ -25,11 +25,10 @@ _FEMININE = {
     "his": "her",
     "himself": "herself",
 }
-_SAYS = "said|says|answered|replied|cried|asked|exclaimed|thought"
 _DEFINITE = re.compile(
     r"\b([Tt]he) (?:(?:old|young|little|poor|good|great|beautiful) )?([A-Za-z]+)(?![\w'-])"
 )
-SPEAKER = re.compile(rf'" (?:{_SAYS}) (?:the )?(?:old |young |little )?(\w+)')
+SPEAKER = re.compile(rf'" (?:{SAYS}) (?:the )?(?:old |young |little )?(\w+)')
 _LEADS = (
     "{}",
     "{}",
@@ -125,8 +124,8 @@ class Cast:
         lowered = word.lower().removesuffix("'s")
         if lowered in ("she", "her", "herself"):
             return self._sexes(before) == {False}
-        if lowered in _SAYS.split("|"):
-            return bool(re.search(rf"\b({_SAYS})\b|^\W*(When|As) [^,]*$", before))
+        if lowered in SAYS.split("|"):
+            return bool(re.search(rf"\b({SAYS})\b|^\W*(When|As) [^,]*$", before))
         if lowered not in self._words.nouns and lowered != self.hero.lower():
             return False
         crowded = len(self.members) >= CROWD and self.is_stranger(word)

@@ -2,7 +2,8 @@
 
 From the text so far: the bigram that followed the last time these characters came up, which lets
 a name or a refrain return; the last words; the recent nouns; whether a quote is open.
-From whoever steers the tale: its hero, two companions, and how near the end is.
+From whoever steers the tale: its hero, two companions, and how near the end is; or else the
+scene that is being worded.
 """
 
 from collections.abc import Mapping
@@ -18,7 +19,8 @@ REACH = 4000  # how many characters back a match may lie
 _ECHO = 16
 _MATCHES = (2, 3, 4, 6, 8, 12, 16, 24)
 ENDINGS = (150, 400, 900)  # characters left
-STYLES = ("grimm", "other")
+STYLES = ("grimm", "other", "scene")
+OWN = "own"  # the style of an operator's prose, which only a model that has learned some knows
 MARKS = (
     *(f"<match {length}>" for length in _MATCHES),
     *(f"<left {left}>" for left in ENDINGS),
@@ -31,6 +33,10 @@ def word_symbol(word: str) -> str:
     return f"<word {word.lower()}>"
 
 
+def scene_symbol(scene: str) -> str:
+    return f"<scene {scene}>"
+
+
 @dataclass(frozen=True)
 class TaleSteering:
     """The hints that do not follow from the text so far."""
@@ -38,6 +44,7 @@ class TaleSteering:
     style: str = "grimm"
     cast: tuple[str, ...] = ()  # the hero first
     left: float | None = None  # characters until the end, where that is known
+    scene: str = ""  # takes the hero's slot, since a scene's cast are always the same stand-ins
 
 
 @dataclass
@@ -64,12 +71,14 @@ class Reader:
             hint(word_symbol(word)) or hint("<name>" if word[0].isupper() else "<noun>")
             for word in steering.cast[:3]
         ]
+        if steering.scene:
+            cast = [hint(scene_symbol(steering.scene))]
         hero = steering.cast[0] if steering.cast else ""
         spelling = [hint(f" {hero[0]}"), hint(hero[:2])] if hero else [NONE, NONE]
         ending = NONE
         if steering.left is not None:
             ending = hint(f"<left {next((n for n in ENDINGS if steering.left <= n), 'more')}>")
-        style = hint(f"<style {steering.style}>")
+        style = hint(f"<style {steering.style}>") or hint("<style grimm>")
         self.steered = (style, ending, *cast, *[NONE] * (3 - len(cast)), *spelling)
 
     def read(self, bigram: str) -> tuple[int, ...]:

@@ -1,14 +1,14 @@
 """Turns what the user typed into the first words of a tale, and finds whom it is about."""
 
 import re
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
 from engines.runtime.fingerprints import Known
-from engines.story.lexicon import BEING, NAME, SLURS, THING, Lexicon, unfinished
-from engines.story.text import WORD, is_plural, readable
+from engines.story.lexicon import BEING, NAME, THING, Lexicon, unfinished
+from engines.story.ranking import ranked_cast
+from engines.story.text import is_plural, readable
 
 _ARTICLES = frozenset(["a", "an"])
 _DEFINITE = frozenset(("the my our your his her their").split())
@@ -30,16 +30,6 @@ _MASS = re.compile(
 _ASKING = re.compile(
     r"^(?:(?i:(?:tell me )?an? (?:\w+ )?(?:story|tale) about)|about|"
     r"About(?= an? \w+( \w+)?$)) (?=\S)"
-)
-_PLACING = re.compile(
-    r"\b(in|at|from|to|near|of|on|over|under|beneath|beyond|above|behind|for|by|with|into|when)"
-    r" ((the|an?|this|his|her) (\w+ )?)?$",
-    re.I,
-)
-# In "Moss was" and "Juniper opened", an ordinary word is a name.
-_NAMING = re.compile(
-    r"(?!(He|She|It|There|They|We|You|This|That|One|Who|What|All|\w+(one|body|thing))\b)"
-    r"[A-Z][a-z]+ (was|had|\w+ed)\b"
 )
 _VOWEL = re.compile(r"[aeio]|u(?!ni|s[eu])|hour|hon[eo]")
 _LEADS = (
@@ -85,22 +75,7 @@ class Phrasebook:
         return text.removesuffix(unfinished(text)) if self.is_cut_short(text) else text
 
     def cast(self, text: str) -> list[str]:
-        """Return whom a text is about, the hero first: names, then other beings, then things."""
-        weights: defaultdict[str, float] = defaultdict(float)
-        found = list(WORD.finditer(text))
-        kinds = [self.kind(m[0], _starts_sentence(text, m.start())) for m in found]
-        for n, (match, kind) in enumerate(zip(found, kinds, strict=True)):
-            before = text[max(0, match.start() - 40) : match.start()]
-            # In "fairy queen" and "the miller's son", the last noun is the one that counts.
-            joined = n + 1 < len(found) and kinds[n + 1] and text[match.end()] == " "
-            if not before and _NAMING.match(text):
-                kind = NAME
-            if kind and not SLURS.match(match[0]):
-                weight = (0, 1.2, 2, 2.5)[kind] * (0.3 if joined else 1)
-                weight *= 0.3 if _PLACING.search(before) else 1
-                weight *= 1 if weights else 1.3
-                weights[match[0].removesuffix("'s")] += weight
-        return sorted(weights, key=weights.__getitem__, reverse=True)[:3]
+        return ranked_cast(text, self.kind)
 
     def begin(self, typed: str, random: Random) -> str:
         """Return a tale's first words: the user's own, or a start that names their subject."""
@@ -148,7 +123,3 @@ class Phrasebook:
             elif head:
                 return ""
         return head
-
-
-def _starts_sentence(text: str, at: int) -> bool:
-    return text[:at].rstrip(" ")[-1:] in ("", ".", "!", "?", '"', "\n")

@@ -5,6 +5,7 @@ import unicodedata
 
 BEGIN, FINISH = "\x02", "\x03"  # the marks around a tale
 WORD = re.compile(r"[A-Za-z]+(?:'[A-Za-z]+)*")
+SAYS = "said|says|answered|replied|cried|asked|exclaimed|thought"
 # Every STRIDE-th run of RUN corpus words is fingerprinted. Any 12 words in a row hold such a run.
 RUN, STRIDE = 9, 4
 

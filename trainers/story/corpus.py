@@ -1,7 +1,8 @@
 """Grimm's tales and the fairy books, cleaned and split."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 from xml.etree import ElementTree
 
 from engines.story.lexicon import SLURS
@@ -22,6 +23,8 @@ class Tale:
     style: str
     opens: bool = True  # a passage from the middle of a tale neither opens nor closes it
     closes: bool = True
+    scene: str = ""  # if it is a telling of one, as "plot/scene"
+    plot: Mapping[str, Any] | None = field(default=None, repr=False, compare=False)
 
 
 def grimm(cache: CorpusCache) -> Split[Tale]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from engines.story.lexicon import BEING, NAME, THING
-from engines.story.text import WORD
+from engines.story.text import SAYS, WORD
 from trainers.recipe import Corpus
 from trainers.story.corpus import Tale
 
@@ -16,10 +16,9 @@ _DETERMINED = re.compile(
     r"\b(?:[Tt]he|[Aa]n?|[Hh]is|[Tt]heir|[Mm]y)(?: old| little| young| poor| great)? ([A-Za-z]{2,})"
     r"(?=[.,;:!?]|'s| (?:was|were|had|said|who|which|of|in|came|went)\b)"
 )
-_SAYS = "said|answered|replied|cried|asked|thought"
 _SPEAKER = re.compile(
-    rf"(?:\" (?:{_SAYS}) (?:the|his|her) |"
-    rf"\b[Tt]he (?=\w+ (?:{_SAYS})\b))(\w+)\b(?= (?:{_SAYS})|[.,;])"
+    rf"(?:\" (?:{SAYS}) (?:the|his|her) |"
+    rf"\b[Tt]he (?=\w+ (?:{SAYS})\b))(\w+)\b(?= (?:{SAYS})|[.,;])"
 )
 _MID_SENTENCE = re.compile(r"(?<=[a-z] )[A-Z][a-z]{2,}\b")
 # These pass the tests of a noun, but no tale is about them.
@@ -61,8 +60,10 @@ def writable(corpus: Corpus[Tale], spelled: Counter[str], nouns: dict[str, int])
     From the pre-training books that means words that several of them use, which leaves out
     misprints and dialect, and no names, which would wander into other people's tales.
     """
-    chosen = {word for tale in corpus.own.training for word in WORD.findall(tale.text)}
-    base = Counter(word for tale in corpus.base.training for word in WORD.findall(tale.text))
+    chosen, base = (
+        {word for tale in part.training if not tale.scene for word in WORD.findall(tale.text)}
+        for part in (corpus.own, corpus.base)
+    )
     chosen.update(word for word in base if spelled[word] >= RARE_WORD and not word[1:].isupper())
     books: defaultdict[str, set[str]] = defaultdict(set)
     for tale in corpus.general:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from random import Random
 from types import MappingProxyType
@@ -11,9 +12,9 @@ import numpy as np
 
 from engines.protocol import Reply
 from engines.runtime.vocabulary import Vocabulary
-from engines.story.hints import GROUPS, MARKS, Reader, TaleSteering, tale_bigrams, word_symbol
-from engines.story.lexicon import THING
+from engines.story.hints import GROUPS, MARKS, OWN, Reader, TaleSteering, scene_symbol, tale_bigrams, word_symbol
 from engines.story.phrasing import triples
+from engines.story.ranking import ranked_cast
 from engines.story.text import RUN, STRIDE, WORD
 from trainers.data.batches import Batch, Example, streamed
 from trainers.data.reading import Reading
@@ -21,7 +22,7 @@ from trainers.data.split import Split
 from trainers.model.config import ModelConfig
 from trainers.recipe import Corpus, Recipe, Tables
 from trainers.story import corpus as tales
-from trainers.story import user_corpus
+from trainers.story import library, user_corpus
 from trainers.story.corpus import Tale
 from trainers.story.lexicon import survey_words, writable
 
@@ -38,12 +39,16 @@ class StoryRecipe(Recipe[Tale]):
     probes = ("a clever fox", "Once upon a time", "The old king had three daughters.", "")
 
     def base(self) -> Split[Tale]:
-        return tales.grimm(self.cache)
+        grimm = tales.grimm(self.cache)
+        # The mask serves every telling, so none is held out.
+        return replace(grimm, training=grimm.training + library.shipped())
 
     def general(self) -> list[Tale]:
         return tales.fairy_books(self.pretraining_cache)
 
     def read(self, text: str) -> Reading[Tale]:
+        if library.is_scene_file(text):
+            return Reading(library.tellings(text))
         return user_corpus.read(text)
 
     def cleared(self, items: list[Tale], held_out: list[Tale]) -> list[Tale]:
@@ -56,15 +61,12 @@ class StoryRecipe(Recipe[Tale]):
         return len(item.text)
 
     def build_vocabulary(self, corpus: Corpus[Tale]) -> tuple[Vocabulary, Tables]:
-        texts = [tale.text for tale in corpus.training]
         pairs: Counter[str] = Counter()
-        runs: set[str] = set()
-        for text in texts:
-            pairs.update(tale_bigrams(text, False) + tale_bigrams(text, True))
-            words = WORD.findall(text.lower())
-            runs.update(
-                " ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE)
-            )
+        for tale in corpus.training:
+            pairs.update(tale_bigrams(tale.text, False) + tale_bigrams(tale.text, True))
+        # The tables are for free writing, where the scenes' stand-ins have no place.
+        prose = [tale for tale in corpus.training if not tale.scene]
+        texts = [tale.text for tale in prose]
         spelled, nouns = survey_words(texts)
         common: Counter[str] = Counter()
         for word, count in spelled.items():
@@ -73,6 +75,8 @@ class StoryRecipe(Recipe[Tale]):
             sorted(pair for pair, count in pairs.items() if count >= RARE_BIGRAM),
             [
                 *MARKS,
+                *{f"<style {OWN}>" for tale in prose if tale.style == OWN},
+                *sorted({scene_symbol(tale.scene) for tale in corpus.training if tale.scene}),
                 *(
                     word_symbol(word)
                     for word, n in common.most_common(WORD_HINTS)
@@ -83,9 +87,13 @@ class StoryRecipe(Recipe[Tale]):
         return vocabulary, {
             "words": writable(corpus, spelled, nouns),
             "nouns": nouns,
-            "runs": runs,
+            "runs": _runs(prose),
             "triples": {t for text in texts for t in triples(text, nouns)},
         }
+
+    def index(self, corpus: Corpus[Tale]) -> Tables:
+        own = corpus.own.training + corpus.own.validation
+        return {"scenes": library.table(corpus.base.training + own)}
 
     def encoder(
         self, vocabulary: Vocabulary, tables: Tables
@@ -100,30 +108,42 @@ class StoryRecipe(Recipe[Tale]):
         return len(reply.text) > 400 and len(set(words)) > len(words) / 4
 
 
+def _runs(prose: list[Tale]) -> set[str]:
+    """Return the runs of words that mark a text as recited.
+
+    A run that an operator's prose repeats is part of its style, as in a log, and may be written.
+    """
+    runs: set[str] = set()
+    own: Counter[str] = Counter()
+    for tale in prose:
+        words = WORD.findall(tale.text.lower())
+        found = [
+            " ".join(words[n : n + RUN])
+            for n in range(0, len(words) - RUN + 1, 1 if tale.style == OWN else STRIDE)
+        ]
+        if tale.style == OWN:
+            own.update(found)
+        runs.update(found[::STRIDE] if tale.style == OWN else found)
+    return {run for run in runs if own[run] < 2}
+
+
 def _encode(
     vocabulary: Vocabulary, nouns: Mapping[str, int], tale: Tale, random: Random | None
 ) -> Example:
     pairs = tale_bigrams(tale.text, shifted=bool(random and random.random() < 0.5))
     pairs = pairs[0 if tale.opens else 1 : None if tale.closes else -1]
     reader = Reader(vocabulary, nouns)
-    reader.steer(TaleSteering(tale.style))
-    steered = random and random.random() < 0.6
+    reader.steer(TaleSteering(tale.style, scene=tale.scene))
+    steered = random and not tale.scene and random.random() < 0.6
     rows, cast = [], tuple[str, ...]()
     for n, pair in enumerate(pairs[:-1]):
         if random and steered and n % 10 == 0:
             if 2 * n % PASSAGE == 0:
-                cast = _cast(tale.text[2 * n : 2 * n + PASSAGE], nouns)[: random.randint(1, 3)]
+                passage = tale.text[2 * n : 2 * n + PASSAGE]
+                ranked = ranked_cast(passage, lambda word, _: nouns.get(word.lower(), 0))
+                cast = tuple(ranked[: random.randint(1, 3)])
             left = len(tale.text) - 2 * n if tale.closes else math.inf
             reader.steer(TaleSteering(tale.style, cast, left))
         rows.append(reader.read(pair))
     targets = [vocabulary.token(pair) for pair in pairs[1:]]
     return Example(np.array(rows, np.int32), np.array(targets, np.int32))
-
-
-def _cast(passage: str, nouns: Mapping[str, int]) -> tuple[str, ...]:
-    """Rank a passage's nouns by how often they come up. A character counts double."""
-    weights: Counter[str] = Counter()
-    for word in WORD.findall(passage.replace("'s", "")):
-        if kind := nouns.get(word.lower()):
-            weights[word] += 1 if kind == THING else 2
-    return tuple(word for word, _ in weights.most_common(3))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from engines.story.hints import OWN
 from engines.story.text import WORD, readable, tidy
 from trainers.data.reading import Reading
 from trainers.story import books
@@ -33,7 +34,7 @@ def read(text: str) -> Reading[Tale]:
                 passages[-1] += ("\n" if passages[-1] and not n else "") + piece
         last = len(passages) - 1
         reading.items += [
-            Tale(p[:200], p.strip(), "grimm", n == 0, n == last) for n, p in enumerate(passages)
+            Tale(p[:200], p.strip(), OWN, n == 0, n == last) for n, p in enumerate(passages)
         ]
     return reading
 
