@@ -73,6 +73,8 @@ ENGINES = {
         "trainers.story.recipe:StoryRecipe",
         {
             "story": LazyText("a fairy tale, from your opening or subject"),
+            "adventure": LazyText("a tale in parts, in which you choose the way"),
+            "dream": LazyText("free writing from your opening, with no plot"),
             "more": LazyText("go on with the tale"),
             "end": LazyText("bring the tale to an end"),
         },

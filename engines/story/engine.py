@@ -1,106 +1,85 @@
-"""`/story`, `/more` and `/end`."""
+"""The story engine: sends each command to the plotted tales or to free writing."""
 
 import re
 from dataclasses import replace
-from functools import partial
-from random import Random
 
-from checkpoints.format import Checkpoint
+from checkpoints.format import Checkpoint, unpack
+from checkpoints.store import STARTERS
 from engines.protocol import LazyText, Reply, Request, UserError
 from engines.runtime.batching import Decoding
 from engines.runtime.engine import OnnxEngine
-from engines.runtime.fingerprints import Known
-from engines.runtime.sampler import Sampler, temperature
-from engines.story import plain_words
-from engines.story.generator import TaleGenerator
-from engines.story.hints import REACH
-from engines.story.lexicon import SLURS, Bigrams, Lexicon
-from engines.story.opening import Phrasebook
-from engines.story.text import WORD, readable, tidy, unreadable
+from engines.script import has_han
+from engines.story.dream import Dreamer
+from engines.story.plots.library import SceneLibrary
+from engines.story.plots.request import TaleRequest, read
+from engines.story.plots.teller import Teller
+from engines.story.plots.wording import SceneDecoder
+from engines.story.text import WORD, readable, tidy
 
 LONGEST_OPENING = 20_000
-LENGTHS = {"short": (280, 500), "medium": (620, 900), "long": (1400, 1800)}
-ENDING = (300, 900)
-TEMPERATURE = 0.65
 
 
 class StoryEngine(OnnxEngine):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint)
-        tables = checkpoint.tables
-        lexicon = Lexicon(tables["words"], Bigrams(self.vocabulary.tokens))
-        triples, runs = Known(tables, "triples"), Known(tables, "runs")
-        self.words = Phrasebook(lexicon, tables["words"], tables["nouns"], triples, runs)
-        self._generator = partial(TaleGenerator, self.runtime, self.vocabulary, self.words)
+        self.dreamer = Dreamer(self.runtime, self.vocabulary, checkpoint.tables)
+        self.words = self.dreamer.words
+        # A model of release 0.1.0 has no library. The mask lets its network word the starter's.
+        self.library = SceneLibrary(checkpoint.tables.get("scenes") or _starter_scenes())
+        decoder = SceneDecoder(self.runtime, self.vocabulary, self.library)
+        self._teller = Teller(self.library, decoder, self._is_word)
 
     def answer(self, request: Request) -> Decoding[Reply]:
-        if request.in_plain_words:
-            request = replace(request, text=plain_words.arguments(request.text))
-        if request.command == "story":
-            opening, notes = self._opening(request)
-            text = readable(opening)
-            whole = self.words.whole_words(text)
-            asked, cast, own = request.text, self.words.cast(whole), self._own_words(opening, whole)
-        elif "text" not in request.state or request.state["ended"]:
-            raise UserError("There is no tale to go on with. Start one with /story.")
-        else:
-            opening, notes = "", ()
-            text, asked, cast, own = (
-                request.state[key] for key in ("text", "asked", "cast", "own")
-            )
-            if text.endswith('"'):
-                text += "\n"  # or this message might begin with "said the fox"
-        sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings), 24, 0.97)
-        generator = self._generator(
-            sampler, cast, [*own, *(f"{word}'s" for word in own)], request.effort
-        )
-        closing = request.command == "end"
-        shortest, longest = ENDING if closing else LENGTHS[request.settings.get("length", "medium")]
-        # A short opening counts towards the instalment; a long one does not crowd it out.
-        used = min(len(opening), shortest // 3)
-        told = yield from generator.tell(text, shortest - used, longest - used, closing)
-        if not told:
-            raise UserError("I could not find a way to go on from there. Try again, or reword it.")
-        state = {
-            "text": (text + told)[-REACH:],
-            "asked": asked,
-            "cast": generator.cast,
-            "own": own,
-            "ended": closing,
-        }
-        if opening and not text.endswith(opening[-1]) and not opening[-1].isalpha():
-            told = " " + told.lstrip()  # the opening ends in something that the model did not read
-        told = WORD.sub(lambda word: own.get(word[0], word[0]), told)
-        again = (LazyText("Another"), f"/story {asked}")
-        onward = ((LazyText("Go on"), "/more"), (LazyText("End it"), "/end"), again)
-        return Reply(
-            (opening + told).strip(),
-            notes=(LazyText("The end."),) if closing else notes,
-            state=state,
-            offers=[[again] if closing else onward],
-        )
-
-    def _opening(self, request: Request) -> tuple[str, tuple[LazyText, ...]]:
-        typed = request.text.strip() or request.prime
-        if len(typed) > LONGEST_OPENING:
+        if len(request.text or request.prime) > LONGEST_OPENING:
             raise UserError("An opening can have up to {limit} characters.", limit=LONGEST_OPENING)
+        if request.command in ("more", "end"):
+            request = replace(request, text="") if request.in_plain_words else request
+            if "tale" in request.state:
+                return (yield from self._teller.go_on(request))
+            return _remembering(request, (yield from self.dreamer.go_on(request)))
+        typed = request.text.strip() or request.prime
         typed = "\n".join(filter(None, map(tidy, typed.splitlines())))
-        foreign = unreadable(typed)[:40]
-        if typed and not WORD.search(readable(typed)):
-            raise UserError(
-                "I tell tales in English, so I cannot start from “{text}”. "
-                "Try /story a clever fox.",
-                text=typed[:40],
-            )
-        note = LazyText("I kept “{text}” but cannot read it, so the tale ignores it.", text=foreign)
-        return self.words.begin(typed, Random(request.seed)), (note,) if foreign else ()
+        if request.command == "dream":
+            return _remembering(request, (yield from self.dreamer.begin(request, typed)))
+        wanted = read(typed, self._is_word, request.in_plain_words)
+        if request.command == "story" and self._is_operators(wanted.opening):
+            return _remembering(request, (yield from self.dreamer.begin(request, typed)))
+        notes: tuple[LazyText, ...] = ()
+        if re.search(r"[^\W\d]", typed) and len(WORD.findall(readable(typed))) < 1 + has_han(typed):
+            notes = (LazyText("I tell tales in English."),)
+        if wanted.opening:
+            wanted = yield from self._completed(wanted, request)
+        elif request.in_plain_words and not read(typed, self._is_word) == wanted:
+            request = replace(request, text=f"about {typed}")  # so that "Another" reads it alike
+        return (yield from self._teller.begin(request, wanted, notes))
 
-    def _own_words(self, opening: str, whole: str) -> dict[str, str]:
-        """Map the words that only the user brought, as the model spells them, to how they did."""
-        spelled = {readable(word): word for word in re.findall(r"[^\W\d_]+", opening)}
-        words = {word.removesuffix("'s") for word in WORD.findall(whole) if not SLURS.match(word)}
-        return {
-            w: spelled.get(w, w)
-            for w in sorted(words)
-            if not self.words.knows(w) or spelled.get(w, w) != w
-        }
+    def _is_word(self, word: str) -> bool:
+        return word in self.words.counts or self.library.counts[word] > 2
+
+    def _is_operators(self, opening: str) -> bool:
+        prose = self.dreamer.prose
+        return bool(opening and prose and prose.is_nearer(opening, self.library.counts))
+
+    def _completed(self, wanted: TaleRequest, request: Request) -> Decoding[TaleRequest]:
+        """Bring an opening that stops in mid-sentence to a full stop."""
+        opening = wanted.opening
+        if re.fullmatch(r"(?i)(once( upon a time)?|long ago),?( there (was|lived)( an?)?)?[ .]*", opening):
+            start = re.sub(r"(?i)( there (was|lived)( an?)?)?[ .]*$", "", opening)
+            lead = f"{start} there {'lived' if 'lived' in opening else 'was'} a"
+            lead = lead if lead.startswith(opening) else f"{opening} There was a"
+            return replace(wanted, opening=f"{lead}n adventurous child.")
+        if re.search(r'[.!?]["\')]?$', opening):
+            return wanted
+        ending = yield from self.dreamer.finish(opening, request)
+        return replace(read(opening + ending, self._is_word), opening=opening + ending)
+
+
+def _remembering(request: Request, reply: Reply) -> Reply:
+    """Keep what is known of the user's plotted tales through a spell of free writing."""
+    kept = {key: request.state[key] for key in ("recent", "pronouns") if key in request.state}
+    return replace(reply, state={**(reply.state or {}), **kept})
+
+
+def _starter_scenes() -> dict[str, object]:
+    starter = unpack(lambda file: (STARTERS / "story" / file).read_bytes())
+    return dict(starter.tables["scenes"])

@@ -8,7 +8,7 @@ from engines.runtime.sampler import Sampler
 from engines.runtime.vocabulary import Vocabulary
 from engines.story.cast import Cast
 from engines.story.decoder import Draft, SentenceDecoder
-from engines.story.hints import REACH, Reader, TaleSteering
+from engines.story.hints import OWN, REACH, Reader, TaleSteering
 from engines.story.lexicon import unfinished
 from engines.story.opening import Phrasebook
 from engines.story.reranker import Reranker
@@ -48,7 +48,7 @@ class TaleGenerator:
             written, last = len(head.text) - start, closing and len(told) >= shortest
             self.cast = self.cast or self._words.cast(told)
             left = max(1, shortest + 80 - written) if closing else math.inf
-            head.place.reader.steer(TaleSteering(cast=tuple(self.cast), left=left))
+            head.place.reader.steer(TaleSteering(self._words.style, tuple(self.cast), left))
             best = yield from self._sentence(
                 head, longest - written, written > shortest - 100, last, stuck
             )
@@ -66,7 +66,7 @@ class TaleGenerator:
     def _read(self, text: str) -> Decoding[Draft]:
         """Read a text in the alignment that ends with its last character."""
         reader = Reader(self._vocabulary, self._words.nouns, writing=True)
-        reader.steer(TaleSteering(cast=tuple(self.cast), left=math.inf))
+        reader.steer(TaleSteering(self._words.style, tuple(self.cast), math.inf))
         whole = framed(text, len(text) % 2 == 1)[-REACH:]
         rows = [reader.read(bigram) for bigram in bigrams(whole[: max(2, len(whole) - CONTEXT)])]
         place = yield from read(CachedState(reader, rows[-1], self._runtime.blank(1)[0]), whole)
@@ -82,7 +82,9 @@ class TaleGenerator:
         cast = Cast(self._words, text, self.cast)
         reranker = Reranker(head.text, cast, self._words)
         leads = [""] * (self._drafts if self._sampler.temperature else 1)
-        if _BETWEEN.search(text[-3:]) and not head.place.reader.quoted:
+        # A fairy tale's ways to begin a sentence would spoil an operator's style.
+        between = _BETWEEN.search(text[-3:]) and not head.place.reader.quoted
+        if between and self._words.style != OWN:
             absence = cast.absence() + (LOST // 2 if overdue else 0)
             lost = last or stuck or absence > LOST
             led = len(leads) if lost else len(leads) // 2 if absence > MISSED else 0

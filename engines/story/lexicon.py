@@ -48,13 +48,17 @@ class Bigrams:
 
 
 class Lexicon:
-    def __init__(self, words: Iterable[str], bigrams: Bigrams) -> None:
+    def __init__(self, words: Iterable[str], bigrams: Bigrams, digits: bool = False) -> None:
+        self._gaps = _GAPS + "0123456789%" * digits
         self._words = sorted(
             {form for word in words for form in (word, word[0].upper() + word[1:])}
         )
         self.bigrams = bigrams
         self._next = lru_cache(1 << 14)(self._next_characters)
         self.allowed = lru_cache(1 << 12)(self._allowed)
+
+    def __contains__(self, word: str) -> bool:
+        return self.completions(word)[:1] == [word]
 
     def completions(self, prefix: str) -> list[str]:
         return self._words[
@@ -63,13 +67,13 @@ class Lexicon:
 
     def _next_characters(self, prefix: str) -> str:
         following = {word[len(prefix) : len(prefix) + 1] for word in self.completions(prefix)}
-        return "".join(following) + _GAPS * ("" in following or not prefix)
+        return "".join(following) + self._gaps * ("" in following or not prefix)
 
     def _allowed(self, prefix: str) -> NDArray[np.bool_]:
         """Return a mask of the bigrams that may follow the first letters of a word."""
         mask = np.zeros(len(self.bigrams.tokens), bool)
         for first in self._next(prefix):
-            seconds = self._next("" if first in _GAPS else prefix + first)
+            seconds = self._next("" if first in self._gaps else prefix + first)
             pairs = self.bigrams.by_first[first].items()
             mask[[n for second, n in pairs if second in seconds]] = True
         return mask

@@ -49,6 +49,7 @@ class Phrasebook:
     nouns: Mapping[str, int]
     triples: Known  # phrasing that is known to be English
     runs: Known  # of words in the corpus
+    style: str = "grimm"
 
     def knows(self, word: str) -> bool:
         return word in self.counts or word.lower() in self.counts

@@ -30,6 +30,7 @@ RARE_BIGRAM = 10  # those seen fewer times than this are unknown
 WORD_HINTS, RARE_HINT = 4500, 12
 WINDOW = 48
 PASSAGE = 700  # characters that share a cast
+LEAST_PROSE = 2000  # characters; less of an operator's prose has too few words to write with
 _CONFIG = ModelConfig(GROUPS, units=640)
 
 
@@ -93,7 +94,11 @@ class StoryRecipe(Recipe[Tale]):
 
     def index(self, corpus: Corpus[Tale]) -> Tables:
         own = corpus.own.training + corpus.own.validation
-        return {"scenes": library.table(corpus.base.training + own)}
+        prose = " ".join(tale.text for tale in corpus.own.training if not tale.scene)
+        return {
+            "scenes": library.table(corpus.base.training + own),
+            "prose": dict(Counter(WORD.findall(prose))) if len(prose) >= LEAST_PROSE else {},
+        }
 
     def encoder(
         self, vocabulary: Vocabulary, tables: Tables

@@ -29,6 +29,7 @@ class Mention:
     determiner: str = ""
     plural: bool = False
     before: str = ""  # the word in front of it
+    typed: str = ""  # the modifiers and the noun, as they were written
 
     @property
     def phrase(self) -> str:
@@ -163,4 +164,5 @@ class MentionFinder:
             return None
         typed = " ".join(words[head:at]).removesuffix("'s")
         plural = determiner in _NUMBERS or (noun or typed) != typed
-        return Mention(start, at, "", noun or typed, tuple(words[first:head]), determiner, plural)
+        found = Mention(start, at, "", noun or typed, tuple(words[first:head]), determiner, plural)
+        return replace(found, typed=" ".join(self._tokens[first:at]))

@@ -1,0 +1,182 @@
+"""Gives a frame's roles to those whom a request names, and fills the others from the frame."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from random import Random
+
+from engines.story.plots.english import IS_FEMALE, KIN, NOUNS, PEOPLE, indefinite, listed
+from engines.story.plots.library import Plot, content
+from engines.story.plots.mentions import Mention
+from engines.story.plots.request import TaleRequest
+
+_KINDS = ("girl", "boy", "child")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Who plays what in one frame. A role that is None is left to the frame's defaults."""
+
+    hero: Mention | None = None
+    friend: Mention | None = None
+    foe: Mention | None = None
+    thing: Mention | None = None
+    others: tuple[Mention, ...] = ()
+    supplied: tuple[Mention, ...] = ()  # those whom the frame has characters of its own for
+
+    @property
+    def clashing(self) -> list[str]:
+        """The nouns that must not come up as a plot's own characters."""
+        nouns = [m.noun for m in (self.hero, self.friend, self.foe) if m and m.noun]
+        twins = {"Mom": "mother", "Mum": "mother", "Grandma": "granny", "Dad": "father"}
+        return [twins.get(KIN.get(noun, ""), noun) for noun in nouns]
+
+
+@dataclass(frozen=True)
+class Cast:
+    """The words that take the place of the stand-ins."""
+
+    hero: str
+    kind: str  # "shy dragon"
+    female: bool
+    friend: str
+    friend_kind: str  # "puppy", "his sister", or nothing for a child who is known only by name
+    place: str
+    thing: str = ""
+    foe: str = ""
+    skill: str = ""
+    others: str = ""
+    marvel: str = ""  # a subject that the frame lacks
+    trait: str = ""  # what was said of the hero, in the past tense
+    wish: str = ""
+    trait_of: str = "hero"
+
+    def by_role(self) -> dict[str, str]:
+        roles = {
+            "hero": self.hero,
+            "hero_kind": self.kind,
+            "pronoun": "she" if self.female else "he",
+            "companion": self.friend,
+            "companion_kind": self.friend_kind.removeprefix("his "),
+            **{role: getattr(self, role) for role in ("place", "thing", "foe", "skill")},
+        }
+        return {role: words for role, words in roles.items() if words}
+
+    def roles(self) -> Roles:
+        hero, friend = (kind.rpartition(" ")[2] for kind in (self.kind, self.friend_kind))
+        return Roles(Mention(0, 0, self.hero, hero), Mention(0, 0, self.friend, friend))
+
+    def with_pronoun(self, female: bool) -> "Cast":
+        pairs = (("boy", "girl"), ("prince", "princess"), ("king", "queen"), ("man", "woman"))
+        swap = {pair[not female]: pair[female] for pair in pairs}
+        kind = " ".join(swap.get(word, word) for word in self.kind.split())
+        return replace(self, female=female, kind=kind)
+
+
+def assign(request: TaleRequest, frame: Plot) -> Roles:
+    beings, supplied = list(request.beings), []
+    for rank, being in enumerate(request.beings):
+        said = " ".join(request.predicate.words) if request.predicate and not rank else ""
+        described = content(" ".join((*being.modifiers, said)))
+        # "A dragon" is the frame's dragon, but "a shy dragon" needs a tale of its own.
+        leads = not rank and (request.opening or any(w not in frame.topics for w in described))
+        asked_for = being.noun and all(frame.topics.get(w) == 1 for w in content(being.noun))
+        present = frame.features(being.noun) or being.noun in NOUNS["vehicle"]
+        own = being.name or (being.owned and being.noun not in PEOPLE) or being.noun in NOUNS["person"]
+        newborn = "baby" in being.phrase.split() and being.noun in PEOPLE and frame.topics.get("newborn")
+        if (asked_for and present and not (own or leads)) or newborn:
+            supplied.append(being)
+    beings = [being for being in beings if being not in supplied]
+    foes = [m for m in beings if m.noun in NOUNS["foe"] and not m.name and not m.owned]
+    bare = not (request.predicate or request.opening)
+    foes = [m for m in foes if m is not beings[0] or (bare and not m.has_character)]
+    foe = foes[0] if foes and "foe" in frame.cast else None
+    beings = [being for being in beings if being is not foe]
+    # A bare "fire truck" makes a better companion than a hero, who has feet and a bed.
+    sidekick = beings and beings[0].noun in NOUNS["vehicle"] and bare and not beings[0].has_character
+    cast: list[Mention | None] = [None] if sidekick else []
+    for being in beings:
+        cast += [being] * (2 if being.plural and not cast else 1)
+    hero, friend = [*cast, None, None][:2]
+    things = [m for m in request.things if "thing" in frame.cast or not frame.features(m.noun)]
+    others = tuple(filter(None, cast[2:5]))
+    return Roles(hero, friend, foe, things[0] if things else None, others, tuple(supplied))
+
+
+def cast_for(
+    request: TaleRequest, frame: Plot, roles: Roles, pronouns: Mapping[str, bool], random: Random
+) -> Cast:
+    """`pronouns` holds the user's corrections: whether each name is a she."""
+
+    def default(role: str) -> str:
+        taken = {*roles.clashing, *(m.noun for m in roles.supplied)}
+        free = [c for c in frame.defaults(role) if c.rpartition(" ")[2] not in taken]
+        return random.choice(free or frame.defaults(role))
+
+    hero = roles.hero or Mention(0, 0, noun=default("hero"))
+    female = pronouns.get(hero.name, _is_female(hero, request.female, random))
+    child = not hero.noun or KIN.get(hero.noun) in _KINDS
+    kind = replace(hero, noun=_KINDS[not female] if child else hero.noun)
+    human = kind.noun in PEOPLE
+    taken = {m.name for m in request.beings}
+    name = hero.name or _called(hero) or _name(("boys", "girls")[female] if human else "creatures", taken, random)
+    friend = roles.friend or Mention(0, 0, noun=default("friend"))
+    pool = "friends"
+    if friend.noun in PEOPLE:
+        pool = ("boys", "girls")[_is_female(friend, None, random)]
+    thing = roles.thing and roles.thing.phrase
+    if roles.thing and roles.thing.noun in NOUNS["pair"] and roles.thing.plural:
+        thing = f"pair of {thing}s"
+    return Cast(
+        name,
+        kind.phrase,
+        female,
+        friend.name or _called(friend) or _name(pool, taken | {name}, random),
+        _relation(friend, hero),
+        request.place or default("place"),
+        thing or default("thing"),
+        roles.foe.phrase if roles.foe else default("foe"),
+        (request.skill or default("skill")) if "skill" in frame.cast else "",
+        " and ".join(m.name or _called(m) or f"the {m.phrase}" for m in roles.others),
+    )
+
+
+def recast(earlier: Cast, request: TaleRequest, frame: Plot, random: Random) -> Cast:
+    """Keep the hero, the companion and their home for a new frame."""
+    fresh = cast_for(request, frame, replace(assign(request, frame), hero=earlier.roles().hero), {}, random)
+    kept = Cast(earlier.hero, earlier.kind, earlier.female, earlier.friend, earlier.friend_kind, earlier.place)
+    return replace(kept, thing=fresh.thing, foe=fresh.foe, skill=fresh.skill)
+
+
+def _is_female(being: Mention, pronoun: bool | None, random: Random) -> bool:
+    if being.noun in NOUNS["female"] | NOUNS["male"]:
+        return being.noun in NOUNS["female"]
+    if pronoun is not None or not being.name:
+        return random.random() < 0.5 if pronoun is None else pronoun
+    words = being.name.lower().split()
+    known = next((IS_FEMALE[word] for word in words if word in IS_FEMALE), None)
+    guess = re.search(r"^(mrs|ms|miss)\b|(a|ie|ine|elle|ette|lyn|[美丽花芳娜婷雪红莉])$", being.name.lower())
+    return bool(guess) if known is None else known
+
+
+def _called(being: Mention) -> str:
+    """Return "Grandma" for a grandmother, who needs no other name."""
+    called = KIN.get(being.noun, "")
+    if not called.istitle() or being.determiner in ("a", "an") or being.plural:
+        return ""
+    return being.noun.title() if "ther" not in being.noun else called
+
+
+def _name(pool: str, taken: set[str], random: Random) -> str:
+    return random.choice([name for name in listed("names", pool) if name not in taken])
+
+
+def _relation(friend: Mention, hero: Mention) -> str:
+    """Say what the companion is, with its article."""
+    if not friend.noun or _called(friend) or friend.noun.endswith("friend"):
+        return ""
+    if friend.noun in ("sister", "brother", "twin", "cousin", "aunt", "uncle"):
+        return f"his {friend.phrase}"
+    if KIN.get(friend.noun) in _KINDS:
+        return "" if friend.name else indefinite(KIN[friend.noun])
+    return f"another {friend.phrase}" if friend.noun == hero.noun else indefinite(friend.phrase)

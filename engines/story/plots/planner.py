@@ -1,0 +1,142 @@
+"""Turns a request into a plan: a frame, its cast, episodes, and the sentences that tie them in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+from engines.story.plots.casting import Cast, Roles, assign, cast_for, recast
+from engines.story.plots.english import ADJECTIVES, UNWELCOME, VERBS
+from engines.story.plots.library import Plot, SceneLibrary, content
+from engines.story.plots.matching import FITS, Matcher, clashes
+from engines.story.plots.request import TaleRequest
+
+LONGEST = {"short": 0, "medium": 2130, "long": 3600}  # characters, where the plan leaves a choice
+RECENT = 0.8  # what a plot loses for having been told lately, and up to half as much again
+CHANCE = 0.2  # the most that a plot gains by luck
+
+
+@dataclass(frozen=True)
+class Plan:
+    frame: Plot
+    cast: Cast
+    before: list[str]  # the linking scenes that open the tale
+    after: list[str]  # and those that close it
+    episodes: list[Plot]  # those that could go into it, the best first
+    unmet: str = ""  # what was asked for that no frame is about
+
+    def scenes(self, episodes: Sequence[Plot], optional: int = 99) -> list[str]:
+        """Return the frame's scenes, with some episodes and up to so many optional scenes."""
+        slots = {"@meet": ("meet", "kindness"), "@help": ("trouble", "reward")}
+        skipped = [step for step in self.frame.plan if step.endswith("?")][optional:]
+        scenes = []
+        for step in self.frame.plan:
+            if step in slots:
+                scenes += [f"{e.name}/{scene}" for e in episodes for scene in slots[step]]
+            elif step not in skipped:
+                scenes.append(f"{self.frame.name}/{step.removesuffix('?')}")
+        if "links/kept" in self.after:
+            scenes.insert(len(scenes) - 2, "links/carried")
+        return scenes
+
+
+class Planner:
+    def __init__(self, library: SceneLibrary) -> None:
+        self._library, self._matcher = library, Matcher(library)
+
+    def plan(
+        self,
+        request: TaleRequest,
+        random: Random,
+        recent: Sequence[str],
+        pronouns: Mapping[str, bool],
+        journey: bool = False,
+        sequel_to: Cast | None = None,
+    ) -> Plan:
+        """`recent` names the plots that this user has heard, the latest last."""
+
+        def luck(plot: Plot) -> float:
+            age = 1 - recent[::-1].index(plot.name) / len(recent) if plot.name in recent else -2
+            return random.uniform(0, CHANCE) - RECENT * (1 + age / 2)
+
+        options = []
+        for frame in self._library.frames:
+            if journey and len(self._episodes(frame)) < 2:
+                continue
+            roles = assign(request, frame) if sequel_to is None else sequel_to.roles()
+            relevance = self._matcher.relevance(request, frame, roles)
+            fit = relevance + self._matcher.suitability(request, frame, roles)
+            options.append((fit, relevance, frame, roles))
+        # A frame that is plainly what was asked for is told again rather than a wrong one.
+        best = max(fit for fit, *_ in options)
+        options = [option for option in options if option[0] > best - (FITS if best > FITS else 1)]
+        _, relevance, frame, roles = max(options, key=lambda option: option[0] + luck(option[2]))
+        if sequel_to:
+            cast = recast(sequel_to, request, frame, random)
+        else:
+            cast = cast_for(request, frame, roles, pronouns, random)
+        kinds = [*roles.clashing, cast.kind, cast.friend_kind]
+        episodes = [e for e in self._episodes(frame) if not clashes(e, kinds)]
+        episodes.sort(key=lambda e: -self._matcher.relevance(request, e, roles) - luck(e))
+        plan = Plan(frame, cast, ["openings/again"], [], episodes)
+        return plan if sequel_to else _linked(plan, request, roles, relevance >= FITS)
+
+    def _episodes(self, frame: Plot) -> list[Plot]:
+        return [e for e in self._library.episodes if frame.is_journey and e.world == frame.world]
+
+    def fitted(self, plan: Plan, length: str) -> list[str]:
+        """Return the fullest version of a plan's scenes that keeps to a length."""
+        room = LONGEST[length] - self._library.length([*plan.before, *plan.after])
+        versions = [plan.scenes(plan.episodes[:n], n) for n in (3, 2, 1, 0)]
+        return next((v for v in versions if self._library.length(v) <= room), versions[-1])
+
+
+def _linked(plan: Plan, request: TaleRequest, roles: Roles, fits: bool) -> Plan:
+    """Add the sentences that introduce the cast, and that bring in whatever the frame lacks."""
+    frame, cast = plan.frame, plan.cast
+    before, after = ["openings/hero", "openings/friend"], []
+    if request.opening:
+        before[:1] = ["links/hero-name"] * (cast.hero not in request.opening)
+        if roles.friend:
+            before[-1:] = ["links/friend-name"] * (cast.friend not in request.opening)
+    if cast.others:
+        before.append("links/others")
+        after.append("links/told")
+    if roles.thing:
+        before.append("links/treasured" if request.opening else "links/treasure")
+        after += ["links/kept"] * ("thing" not in frame.cast)
+    known = {*frame.topics, *content(" ".join(cast.by_role().values()))}
+
+    def lacks(phrase: str) -> bool:
+        words = [word for word in phrase.split() if word not in ADJECTIVES]
+        return any(word not in known for word in content(" ".join(words))[-2:])
+
+    said, unmet = request.predicate, ""
+    if said and request.beings[:1] and request.beings[0] in roles.supplied:
+        said = None
+    if said and said.is_state:
+        before.append("links/trait")
+        cast = replace(cast, trait=said.past, trait_of=said.of)
+        wish = said.after("want to", "wish to", "hope to", "long to")
+        loved = said.after("love", "adore", "like", "collect", "obsessed with", "dream of")
+        denied = any(word.endswith(("n't", "not", "never")) for word in said.words)
+        if said.of == "friend":
+            pass
+        elif lacks(said.feared) and not denied:
+            cast, after = replace(cast, marvel=said.feared), [*after, "links/braver"]
+        elif lacks(wish) and not denied:
+            cast, after = replace(cast, wish=wish), [*after, "links/granted"]
+        elif lacks(loved) and not denied and not loved.startswith("to "):
+            cast, after = replace(cast, marvel=loved), [*after, "links/dream"]
+    elif said and lacks(" ".join(said.words[1:]) or said.verb) and said.verb not in UNWELCOME:
+        if not fits or VERBS.get(said.words[0], ("", ""))[1] != "past":
+            cast = replace(cast, wish=said.plain)
+            before, after = [*before, "links/wish"], [*after, "links/granted"]
+    elif not request.opening and not fits:
+        missing = [m for m in request.subjects if lacks(m.phrase)]
+        if missing:
+            unmet = f"{missing[0].determiner} {missing[0].typed}".strip()
+            cast = replace(cast, marvel=unmet)
+            before, after = [*before, "links/fond"], [*after, "links/dream"]
+    if said and not fits and not cast.skill and lacks(" ".join(said.words[1:])):
+        unmet = " ".join(said.words)
+    return replace(plan, cast=cast, before=before, after=after, unmet=unmet)

@@ -1,0 +1,159 @@
+"""Plotted tales: `/story` and `/adventure`, and `/more` and `/end` after them."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from random import Random
+from typing import Any, Self
+
+from engines.protocol import LazyText, Reply, Request, UserError
+from engines.runtime.batching import Decoding
+from engines.runtime.sampler import Sampler, temperature
+from engines.story.plots.casting import Cast
+from engines.story.plots.filling import Filler
+from engines.story.plots.library import SceneLibrary
+from engines.story.plots.planner import Plan, Planner
+from engines.story.plots.request import TaleRequest, read
+from engines.story.plots.wording import REACH, SceneDecoder
+
+REMEMBERED = 20  # tales, whose plots a user is not told again
+TEMPERATURE = 1.2  # every option is sound, so the network need not be held to its favourites
+FORK = "openings/fork"
+_SUBJECTS = {"hero": "Hans", "friend": "Pip", "both": "Hans and Pip"}
+
+
+@dataclass(frozen=True)
+class Telling:
+    """A plotted tale as far as it has been told. It is stored as JSON between messages."""
+
+    asked: str  # the command line that began it
+    cast: Cast
+    title: str = ""  # of the last message, with stand-ins
+    opening: str = ""  # the user's own words in that message
+    told: list[list[str]] = field(default_factory=list)  # its scenes: each one's name and text
+    ahead: list[str] = field(default_factory=list)  # the scenes that are still to come
+    episodes: list[str] = field(default_factory=list)  # those on offer, two at each fork
+    ended: bool = False
+
+    @classmethod
+    def of(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**{**stored, "cast": Cast(**stored["cast"])})
+
+    @property
+    def at_fork(self) -> bool:
+        return bool(self.ahead) and self.told[-1][0] == FORK
+
+
+class Teller:
+    def __init__(self, library: SceneLibrary, decoder: SceneDecoder, is_word: Callable[[str], bool]) -> None:
+        self._library, self._decoder, self._is_word = library, decoder, is_word
+        self._planner = Planner(library)
+
+    def begin(self, request: Request, wanted: TaleRequest, notes: tuple[LazyText, ...]) -> Decoding[Reply]:
+        asked = f"/{request.command} {request.text}".strip()
+        return self._start(request, wanted, asked, None, notes)
+
+    def go_on(self, request: Request) -> Decoding[Reply]:
+        tale, choice = Telling.of(request.state["tale"]), request.text.strip().lower()
+        if request.command == "more" and choice in ("he", "she"):
+            pronouns = {**request.state["pronouns"], tale.cast.hero: choice == "she"}
+            state = {**request.state, "pronouns": dict([*pronouns.items()][-REMEMBERED:])}
+            return self._reply(replace(tale, cast=tale.cast.with_pronoun(choice == "she")), state)
+        # A night's training may have taken an operator's scenes out of the library.
+        lost = not all(s in self._library for s in (*tale.ahead, *(f"{e}/meet" for e in tale.episodes)) if "/" in s)
+        if tale.ended or lost:
+            raise UserError("There is no tale to go on with. Start one with /story.")
+        closing = request.command == "end"
+        if not tale.ahead and not closing:
+            wanted = read(request.text, self._is_word, asking=True)
+            return (yield from self._start(request, wanted, tale.asked, tale.cast, ()))
+        if tale.at_fork and not closing:
+            tale = self._chosen(tale, choice or Random(request.seed).choice("12"))
+        tale = replace(tale, title="", opening="", ended=closing)
+        if closing:
+            rest = [scene for scene in tale.ahead if "/" in scene and scene != FORK]
+            tale = replace(tale, ahead=rest or ["links/goodnight"])
+        return self._reply((yield from self._told(tale, request)), request.state)
+
+    def _start(
+        self, request: Request, wanted: TaleRequest, asked: str, cast: Cast | None, notes: tuple[LazyText, ...]
+    ) -> Decoding[Reply]:
+        random, in_parts = Random(request.seed), asked.startswith("/adventure")
+        heard, pronouns = request.state.get("recent", []), request.state.get("pronouns", {})
+        recent = [plot for plots in heard for plot in plots]
+        plan = self._planner.plan(wanted, random, recent, pronouns, in_parts, cast)
+        offered = [episode.name for episode in plan.episodes[:4]] if in_parts else []
+        if in_parts:
+            scenes = _with_forks(plan, len(offered) // 2)
+        else:
+            scenes = self._planner.fitted(plan, request.settings.get("length", "medium"))
+        title, ahead = random.choice(plan.frame.titles), [*plan.before, *scenes, *plan.after]
+        tale = Telling(asked, plan.cast, title, wanted.opening, [], ahead, offered)
+        plots = [*dict.fromkeys(s.partition("/")[0] for s in scenes if "/" in s), *offered]
+        plots = [plot for plot in plots if plot not in ("links", "openings")]
+        state = {"recent": [*heard, plots][-REMEMBERED:], "pronouns": pronouns}
+        if plan.unmet:
+            notes += (LazyText("I have no plot about “{subject}”, so this is the nearest that I know.", subject=plan.unmet),)
+        return self._reply((yield from self._told(tale, request)), state, notes)
+
+    def _chosen(self, tale: Telling, choice: str) -> Telling:
+        """Put the chosen meeting next, and its reward where the frame has a place for it."""
+        if choice not in ("1", "2"):
+            raise UserError("Choose a way with /more 1 or /more 2.")
+        episode, at = tale.episodes[int(choice) - 1], tale.ahead.index("@help")
+        ahead = [
+            *(f"{episode}/{scene}" for scene in ("meet", "kindness")),
+            *tale.ahead[:at],
+            *(f"{episode}/{scene}" for scene in ("trouble", "reward")),
+            *tale.ahead[at:],
+        ]
+        return replace(tale, ahead=ahead, episodes=tale.episodes[2:])
+
+    def _told(self, tale: Telling, request: Request) -> Decoding[Telling]:
+        """Word the scenes up to the next fork or pause."""
+        stop = next((n + 1 for n, s in enumerate(tale.ahead) if s in (FORK, "@pause")), None)
+        scenes = [scene for scene in tale.ahead[:stop] if "/" in scene]
+        sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings))
+        reach = REACH.get(request.settings.get("creativity", ""), 0)
+        texts = yield from self._decoder.write(scenes, sampler, reach)
+        told = [list(pair) for pair in zip(scenes, texts, strict=True)]
+        return replace(tale, told=told, ahead=tale.ahead[stop:] if stop else [])
+
+    def _reply(self, tale: Telling, state: Mapping[str, Any], notes: tuple[LazyText, ...] = ()) -> Reply:
+        filler = Filler(tale.cast, introduced=tale.told[0][0] != "openings/hero")
+        text, last = tale.opening, "openings/"
+        for scene, written in tale.told:
+            if scene == "links/trait":
+                written = written.replace("Hans", _SUBJECTS[tale.cast.trait_of])
+            linking = scene.startswith(("links/", "openings/"))
+            runs_on = (linking and last.startswith(("links/", "openings/"))) or scene in (FORK, "links/carried")
+            runs_on |= bool(re.search("/(kindness|reward)$", scene))
+            text += (" " if runs_on else "\n\n") + filler.fill(written, linking)
+            last = scene
+        title = filler.title(tale.title)
+        offers: list[list[tuple[LazyText | str, str]]] = []
+        if tale.at_fork:
+            first, second = (self._library.plots[name].choice for name in tale.episodes[:2])
+            offers += [[(first, "/more 1")], [(second, "/more 2")]]
+            notes += (LazyText("Which way? 1: {first}. 2: {second}.", first=first, second=second),)
+        elif tale.ahead:
+            offers.append([(LazyText("Go on"), "/more")])
+        else:
+            notes += (LazyText("The end."),)
+            offers.append([(LazyText("Next adventure"), "/more")] * (not tale.ended))
+        offers[-1:] += [[(LazyText("End it"), "/end")] if tale.ahead else []]
+        offers[-1].append((LazyText("Another"), tale.asked))
+        if tale.title:
+            label = LazyText("{name} is a he", name=tale.cast.hero) if tale.cast.female else LazyText("{name} is a she", name=tale.cast.hero)
+            offers[-1].append((label, "/more he" if tale.cast.female else "/more she"))
+        details = {"title": title, "plot": [scene for scene, _ in tale.told], "cast": tale.cast.by_role()}
+        return Reply(text.strip(), title, notes, details, {**state, "tale": asdict(tale)}, offers=offers)
+
+
+def _with_forks(plan: Plan, forks: int) -> list[str]:
+    """Lay out an adventure: its forks, then a pause before the last stretch."""
+    scenes = []
+    for step in plan.frame.plan:
+        own = [f"{plan.frame.name}/{step.removesuffix('?')}"]
+        scenes += {"@meet": [FORK] * forks, "@help": ["@pause", "@help"]}.get(step, own)
+    return scenes
