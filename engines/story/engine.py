@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from checkpoints.format import Checkpoint, unpack
 from checkpoints.store import STARTERS
@@ -26,7 +27,7 @@ class StoryEngine(OnnxEngine):
         self.words = self.dreamer.words
         # A model of release 0.1.0 has no library. The mask lets its network word the starter's.
         self.library = SceneLibrary(checkpoint.tables.get("scenes") or _starter_scenes())
-        decoder = SceneDecoder(self.runtime, self.vocabulary, self.library)
+        decoder = partial(SceneDecoder, self.runtime, self.vocabulary)
         self._teller = Teller(self.library, decoder, self._is_word)
 
     def answer(self, request: Request) -> Decoding[Reply]:

@@ -12,13 +12,13 @@ from typing import Any
 from engines.protocol import UserError
 from engines.story.gentle import GRIM
 from engines.story.lexicon import SLURS
+from engines.story.plots.library import STAND_INS
 from engines.story.text import tidy, unreadable
 from trainers.story.corpus import Tale
 
 FOLDER = Path(__file__).with_name("scenes")
 EPISODE = ("meet", "kindness", "trouble", "reward")
 LONGEST = 600  # characters in a telling
-_STAND_INS = {"thing": "keepsake", "foe": "troll", "skill": "juggle"}
 _TEXTS, _LISTS = ("name", "shape", "world", "choice", "keywords"), ("titles", "about", "plan")
 
 
@@ -83,7 +83,7 @@ def _check_types(plot: dict[str, Any]) -> None:
             _require(isinstance(value, str), f"{key} must be text")
     _require(plot.get("scenes"), "it has no scenes")
     for role, choices in plot.get("cast", {}).items():
-        _require(role in ("hero", "friend", "place", *_STAND_INS), f"there is no role {role}")
+        _require(role in ("hero", "friend", "place", *STAND_INS), f"there is no role {role}")
         _require(choices and _is_texts(choices), f"cast.{role} must be a list of texts")
 
 
@@ -112,6 +112,6 @@ def _check_frame(plot: dict[str, Any]) -> None:
     _require(set(steps) - set(slots) == set(plot["scenes"]), "its plan and its scenes differ")
     _require(steps[0] == plot["plan"][0] and steps[0] not in slots, "its first scene is optional")
     text = str([plot["titles"], plot["scenes"]]).lower()
-    for role, word in _STAND_INS.items():
+    for role, word in STAND_INS.items():
         used = bool(re.search(rf"\b{word}\b", text))
         _require(used == (role in plot.get("cast", {})), f"cast.{role} and “{word}” go together")

@@ -11,6 +11,7 @@ from types import MappingProxyType
 import numpy as np
 
 from engines.protocol import Reply
+from engines.runtime.engine import OnnxEngine
 from engines.runtime.vocabulary import Vocabulary
 from engines.story.hints import GROUPS, MARKS, OWN, Reader, TaleSteering, scene_symbol, tale_bigrams, word_symbol
 from engines.story.phrasing import triples
@@ -20,9 +21,9 @@ from trainers.data.batches import Batch, Example, streamed
 from trainers.data.reading import Reading
 from trainers.data.split import Split
 from trainers.model.config import ModelConfig
-from trainers.recipe import Corpus, Recipe, Tables
+from trainers.recipe import Corpus, Recipe, ServedCheck, Tables
 from trainers.story import corpus as tales
-from trainers.story import library, user_corpus
+from trainers.story import library, served, user_corpus
 from trainers.story.corpus import Tale
 from trainers.story.lexicon import survey_words, writable
 
@@ -30,7 +31,6 @@ RARE_BIGRAM = 10  # those seen fewer times than this are unknown
 WORD_HINTS, RARE_HINT = 4500, 12
 WINDOW = 48
 PASSAGE = 700  # characters that share a cast
-LEAST_PROSE = 2000  # characters; less of an operator's prose has too few words to write with
 _CONFIG = ModelConfig(GROUPS, units=640)
 
 
@@ -94,10 +94,9 @@ class StoryRecipe(Recipe[Tale]):
 
     def index(self, corpus: Corpus[Tale]) -> Tables:
         own = corpus.own.training + corpus.own.validation
-        prose = " ".join(tale.text for tale in corpus.own.training if not tale.scene)
         return {
             "scenes": library.table(corpus.base.training + own),
-            "prose": dict(Counter(WORD.findall(prose))) if len(prose) >= LEAST_PROSE else {},
+            "prose": user_corpus.word_counts(corpus.own.training),
         }
 
     def encoder(
@@ -111,6 +110,9 @@ class StoryRecipe(Recipe[Tale]):
     def is_sound(self, reply: Reply) -> bool:
         words = reply.text.split()
         return len(reply.text) > 400 and len(set(words)) > len(words) / 4
+
+    def check_served(self, engine: OnnxEngine, corpus: Corpus[Tale]) -> ServedCheck:
+        return served.check(engine, corpus)
 
 
 def _runs(prose: list[Tale]) -> set[str]:

@@ -1,6 +1,7 @@
 """Reads an operator's tales: plain text, with or without hard wraps and headings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from engines.story.hints import OWN
@@ -10,6 +11,7 @@ from trainers.story import books
 from trainers.story.corpus import Tale
 
 PASSAGE = 2500  # a longer tale is cut up, so that some of it can be held out
+LEAST = 2000  # characters; less of an operator's prose has too few words to write with
 _WRAPPED = 130  # in a hard-wrapped file, no line is longer than this
 _ENDED = re.compile(r"""[.!?:]["')]*$|,"$""")
 
@@ -37,6 +39,12 @@ def read(text: str) -> Reading[Tale]:
             Tale(p[:200], p.strip(), OWN, n == 0, n == last) for n, p in enumerate(passages)
         ]
     return reading
+
+
+def word_counts(tales: list[Tale]) -> dict[str, int]:
+    """Count the words of an operator's prose, as spelled, if there is enough of it."""
+    prose = " ".join(tale.text for tale in tales if not tale.scene)
+    return dict(Counter(WORD.findall(prose))) if len(prose) >= LEAST else {}
 
 
 def _paragraphs(text: str) -> Iterator[tuple[int, str]]:

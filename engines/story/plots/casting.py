@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Any
 
-from engines.story.plots.english import IS_FEMALE, KIN, NOUNS, PEOPLE, indefinite, listed
-from engines.story.plots.library import Plot, content
+from engines.story.plots.english import IS_FEMALE, KIN, LISTS, NOUNS, PEOPLE, indefinite, listed
+from engines.story.plots.library import STAND_INS, Plot, content
 from engines.story.plots.mentions import Mention
 from engines.story.plots.request import TaleRequest
 
@@ -27,7 +28,7 @@ class Roles:
     @property
     def clashing(self) -> list[str]:
         """The nouns that must not come up as a plot's own characters."""
-        nouns = [m.noun for m in (self.hero, self.friend, self.foe) if m and m.noun]
+        nouns = [m.noun for m in (self.hero, self.friend, self.foe, *self.others) if m and m.noun]
         twins = {"Mom": "mother", "Mum": "mother", "Grandma": "granny", "Dad": "father"}
         return [twins.get(KIN.get(noun, ""), noun) for noun in nouns]
 
@@ -45,11 +46,14 @@ class Cast:
     thing: str = ""
     foe: str = ""
     skill: str = ""
-    others: str = ""
-    marvel: str = ""  # a subject that the frame lacks
-    trait: str = ""  # what was said of the hero, in the past tense
     wish: str = ""
+    chore: str = ""
+    passion: str = ""
+    fear: str = ""
+    others: str = ""
+    trait: str = ""  # what was said of the hero, in the past tense
     trait_of: str = "hero"
+    by_name: bool = False  # the plot has another of the hero's kind, so "the dinosaur" is unclear
 
     def by_role(self) -> dict[str, str]:
         roles = {
@@ -58,9 +62,12 @@ class Cast:
             "pronoun": "she" if self.female else "he",
             "companion": self.friend,
             "companion_kind": self.friend_kind.removeprefix("his "),
-            **{role: getattr(self, role) for role in ("place", "thing", "foe", "skill")},
+            **{role: getattr(self, role) for role in ("place", *STAND_INS)},
         }
         return {role: words for role, words in roles.items() if words}
+
+    def given(self, props: Mapping[str, Any]) -> "Cast":
+        return replace(self, **props)
 
     def roles(self) -> Roles:
         hero, friend = (kind.rpartition(" ")[2] for kind in (self.kind, self.friend_kind))
@@ -113,7 +120,8 @@ def cast_for(
         free = [c for c in frame.defaults(role) if c.rpartition(" ")[2] not in taken]
         return random.choice(free or frame.defaults(role))
 
-    hero = roles.hero or Mention(0, 0, noun=default("hero"))
+    # A request that names nobody is most likely for a child to see themselves in.
+    hero = roles.hero or Mention(0, 0, noun="" if request.topic else default("hero"))
     female = pronouns.get(hero.name, _is_female(hero, request.female, random))
     child = not hero.noun or KIN.get(hero.noun) in _KINDS
     kind = replace(hero, noun=_KINDS[not female] if child else hero.noun)
@@ -127,25 +135,29 @@ def cast_for(
     thing = roles.thing and roles.thing.phrase
     if roles.thing and roles.thing.noun in NOUNS["pair"] and roles.thing.plural:
         thing = f"pair of {thing}s"
+    others = [m.name or _called(m) or f"the {m.phrase}" for m in roles.others]
+    if hero.determiner in ("three", "3"):
+        others.append(f"the third {kind.phrase}")
+    homes = (home for world, home in LISTS["places"]["homes"].items() if kind.noun in NOUNS[world])
+    props = {role: request.themes.get(role) or default(role) for role in STAND_INS if role in frame.cast}
+    props |= {role: words for role, words in (("thing", thing), ("foe", roles.foe and roles.foe.phrase)) if words}
     return Cast(
         name,
         kind.phrase,
         female,
         friend.name or _called(friend) or _name(pool, taken | {name}, random),
         _relation(friend, hero),
-        request.place or default("place"),
-        thing or default("thing"),
-        roles.foe.phrase if roles.foe else default("foe"),
-        (request.skill or default("skill")) if "skill" in frame.cast else "",
-        " and ".join(m.name or _called(m) or f"the {m.phrase}" for m in roles.others),
-    )
+        request.place or next(homes, "") or default("place"),
+        others=" and ".join(others),
+        by_name=frame.features(kind.noun) or frame.features(friend.noun),
+    ).given(props)
 
 
 def recast(earlier: Cast, request: TaleRequest, frame: Plot, random: Random) -> Cast:
     """Keep the hero, the companion and their home for a new frame."""
     fresh = cast_for(request, frame, replace(assign(request, frame), hero=earlier.roles().hero), {}, random)
     kept = Cast(earlier.hero, earlier.kind, earlier.female, earlier.friend, earlier.friend_kind, earlier.place)
-    return replace(kept, thing=fresh.thing, foe=fresh.foe, skill=fresh.skill)
+    return kept.given({role: getattr(fresh, role) for role in (*STAND_INS, "by_name")})
 
 
 def _is_female(being: Mention, pronoun: bool | None, random: Random) -> bool:

@@ -8,16 +8,19 @@ from collections import Counter
 
 from engines.story.plots.casting import Cast
 from engines.story.plots.english import ADJECTIVES, KIN, capitalised, indefinite, title_case
+from engines.story.plots.library import STAND_INS
 
 REMINDER = 4  # every so many times, a creature is "the dragon" and not its name
 _STAND_IN = re.compile(
     r"\b(?:(?P<friend>a dormouse(?: [a-z]+){1,4} Pip)|(?P<article>[Aa] )?(?P<noun>lad|dormouse|"
-    r"[Kk]eepsake|[Tt]roll)|(?P<place>[Ii]n Greenwood)|Hans|Pip|Gretel|[Jj]uggle|marvel(?=[,. ])|"
-    r"dawdled|wander|[Hh](?:e|is|im|imself))\b"
+    r"[Kk]eepsake|[Tt]roll)|(?P<place>[Ii]n Greenwood)|Hans|Pip|Gretel|dawdled|"
+    r"[Jj]uggle|gallivant|drudge|whatnot|bugbear|[Hh](?:e|is|im|imself))\b"
 )
-_LINKING = ("Gretel", "marvel", "dawdled", "wander")  # elsewhere these are ordinary words
+_LINKING = {"Gretel": "others", "dawdled": "trait"}  # elsewhere these are ordinary words
+_ROLES = {word: role for role, word in STAND_INS.items()}
 _FEMININE = {"he": "she", "his": "her", "him": "her", "himself": "herself"}
 _NO_NOUN = re.compile(r"[.,!?;]| (and|to|for|again|at|was|is|alone|too|now|in|as|all)\b")
+_BY_HERO = re.compile(r'[^"]*" (he \w+|\w+ Hans)\b')
 _NARRATED = re.compile(r"(^|[.!?,] |\b(and|but|so|for|then|said|asked|cried|to|with) )$", re.I)
 
 
@@ -46,16 +49,17 @@ class Filler:
         if word in ("Hans", "Pip"):
             return self._name(word, before, found.string[found.end() :])
         if word in _LINKING:
-            words = (cast.others, cast.marvel, cast.trait, cast.wish)[_LINKING.index(word)]
-            new = self._own(words) if self._linking else word
+            new = self._own(getattr(cast, _LINKING[word])) if self._linking else word
             return capitalised(new) if word == "Gretel" and not before else new
         if found["noun"]:
             return self._noun(found, before)
         if found["place"]:
             self._seen["place"] += 1
-            new = re.sub(r" an? ", " the ", cast.place, count=self._seen["place"] > 1 or -1)
-        elif word.lower() == "juggle":
-            new = self._own(cast.skill)
+            new = cast.place if self._seen["place"] == 1 else re.sub(" an? ", " the ", cast.place)
+        elif word.lower() in _ROLES:
+            new = self._own(getattr(cast, _ROLES[word.lower()]))
+            if before.count('"') % 2:
+                new = re.sub(r"\b(his|her)\b", "my" if _BY_HERO.match(found.string, found.end()) else "your", new)
         elif word.lower() == "his" and _NO_NOUN.match(found.string, found.end()):
             new = "hers" if cast.female else "his"
         else:
@@ -66,7 +70,7 @@ class Filler:
         """Make the possessives in a phrase of the request the hero's."""
         own = "her" if self._cast.female else "his"
         plural = self._cast.trait_of == "both" and words == self._cast.trait
-        return words if plural else re.sub(r"\b(his|its|their|your)\b|^her\b", own, words)
+        return words if plural else re.sub(r"\b(his|its|their|your|my|her(?= \w))\b", own, words)
 
     def _noun(self, found: re.Match[str], before: str) -> str:
         cast, noun = self._cast, found["noun"].lower()
@@ -86,7 +90,7 @@ class Filler:
         cast = self._cast
         kinds = {"Hans": _head(cast.kind), "Pip": _head(cast.friend_kind.partition(" ")[2])}
         name, kind = cast.hero if word == "Hans" else cast.friend, kinds[word]
-        ordinary = kind in ("", "girl", "boy", *KIN) or kinds["Hans"] == kinds["Pip"]
+        ordinary = kind in ("", "girl", "boy", *KIN) or kinds["Hans"] == kinds["Pip"] or cast.by_name
         spoken = before.count('"') % 2 == 1
         paired = after.startswith(" and Pip") or before.endswith("Hans and ")
         if self._linking or ordinary or spoken or paired or not _NARRATED.search(before):

@@ -12,6 +12,16 @@ from engines.story.plots.english import FUNCTION
 from engines.story.text import WORD
 
 REGULAR = 12  # a word that a plot's tellings have this often is part of the plot
+# The roles that only some frames have, and the word that stands in for each.
+STAND_INS = {
+    "thing": "keepsake",
+    "foe": "troll",
+    "skill": "juggle",
+    "wish": "gallivant",
+    "chore": "drudge",
+    "passion": "whatnot",
+    "fear": "bugbear",
+}
 _DEFAULTS = {"hero": ["boy", "girl"], "friend": ["puppy"], "place": ["in a little village"]}
 
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from engines.story.plots.casting import Cast, Roles, assign, cast_for, recast
-from engines.story.plots.english import ADJECTIVES, UNWELCOME, VERBS
+from engines.story.plots.english import NOUNS
 from engines.story.plots.library import Plot, SceneLibrary, content
-from engines.story.plots.matching import FITS, Matcher, clashes
+from engines.story.plots.matching import FITS, Matcher, clashes, covers
 from engines.story.plots.request import TaleRequest
 
-LONGEST = {"short": 0, "medium": 2130, "long": 3600}  # characters, where the plan leaves a choice
+LONGEST = {"short": 0, "medium": 2090, "long": 3600}  # characters, where the plan leaves a choice
 RECENT = 0.8  # what a plot loses for having been told lately, and up to half as much again
 CHANCE = 0.2  # the most that a plot gains by luck
+_CLOSINGS = {"wish": "links/granted", "passion": "links/dream", "fear": "links/braver"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Plan:
     before: list[str]  # the linking scenes that open the tale
     after: list[str]  # and those that close it
     episodes: list[Plot]  # those that could go into it, the best first
-    unmet: str = ""  # what was asked for that no frame is about
+    misses: bool = False  # no frame is about what was asked for
 
     def scenes(self, episodes: Sequence[Plot], optional: int = 99) -> list[str]:
         """Return the frame's scenes, with some episodes and up to so many optional scenes."""
@@ -77,8 +78,11 @@ class Planner:
         kinds = [*roles.clashing, cast.kind, cast.friend_kind]
         episodes = [e for e in self._episodes(frame) if not clashes(e, kinds)]
         episodes.sort(key=lambda e: -self._matcher.relevance(request, e, roles) - luck(e))
-        plan = Plan(frame, cast, ["openings/again"], [], episodes)
-        return plan if sequel_to else _linked(plan, request, roles, relevance >= FITS)
+        described = " ".join(m.phrase for m in (*request.beings, *request.things))
+        unmet = self._matcher.asked(request, roles) - set(content(f"{described} {request.place}"))
+        misses = bool(unmet) and relevance < FITS and not (request.opening or roles.thing)
+        plan = Plan(frame, cast, ["openings/again"], [], episodes, misses)
+        return plan if sequel_to else _linked(plan, request, roles)
 
     def _episodes(self, frame: Plot) -> list[Plot]:
         return [e for e in self._library.episodes if frame.is_journey and e.world == frame.world]
@@ -90,7 +94,7 @@ class Planner:
         return next((v for v in versions if self._library.length(v) <= room), versions[-1])
 
 
-def _linked(plan: Plan, request: TaleRequest, roles: Roles, fits: bool) -> Plan:
+def _linked(plan: Plan, request: TaleRequest, roles: Roles) -> Plan:
     """Add the sentences that introduce the cast, and that bring in whatever the frame lacks."""
     frame, cast = plan.frame, plan.cast
     before, after = ["openings/hero", "openings/friend"], []
@@ -102,41 +106,28 @@ def _linked(plan: Plan, request: TaleRequest, roles: Roles, fits: bool) -> Plan:
         before.append("links/others")
         after.append("links/told")
     if roles.thing:
-        before.append("links/treasured" if request.opening else "links/treasure")
+        if roles.thing.noun in NOUNS["thing"]:  # "a sparkle" can be lost, but is no possession
+            before.append("links/treasured" if request.opening else "links/treasure")
         after += ["links/kept"] * ("thing" not in frame.cast)
-    known = {*frame.topics, *content(" ".join(cast.by_role().values()))}
-
-    def lacks(phrase: str) -> bool:
-        words = [word for word in phrase.split() if word not in ADJECTIVES]
-        return any(word not in known for word in content(" ".join(words))[-2:])
-
-    said, unmet = request.predicate, ""
-    if said and request.beings[:1] and request.beings[0] in roles.supplied:
-        said = None
-    if said and said.is_state:
+    said = request.predicate
+    if said and said.is_state and not request.opening and not _is_shown(request, frame, roles):
         before.append("links/trait")
         cast = replace(cast, trait=said.past, trait_of=said.of)
-        wish = said.after("want to", "wish to", "hope to", "long to")
-        loved = said.after("love", "adore", "like", "collect", "obsessed with", "dream of")
-        denied = any(word.endswith(("n't", "not", "never")) for word in said.words)
-        if said.of == "friend":
-            pass
-        elif lacks(said.feared) and not denied:
-            cast, after = replace(cast, marvel=said.feared), [*after, "links/braver"]
-        elif lacks(wish) and not denied:
-            cast, after = replace(cast, wish=wish), [*after, "links/granted"]
-        elif lacks(loved) and not denied and not loved.startswith("to "):
-            cast, after = replace(cast, marvel=loved), [*after, "links/dream"]
-    elif said and lacks(" ".join(said.words[1:]) or said.verb) and said.verb not in UNWELCOME:
-        if not fits or VERBS.get(said.words[0], ("", ""))[1] != "past":
-            cast = replace(cast, wish=said.plain)
-            before, after = [*before, "links/wish"], [*after, "links/granted"]
-    elif not request.opening and not fits:
-        missing = [m for m in request.subjects if lacks(m.phrase)]
-        if missing:
-            unmet = f"{missing[0].determiner} {missing[0].typed}".strip()
-            cast = replace(cast, marvel=unmet)
-            before, after = [*before, "links/fond"], [*after, "links/dream"]
-    if said and not fits and not cast.skill and lacks(" ".join(said.words[1:])):
-        unmet = " ".join(said.words)
-    return replace(plan, cast=cast, before=before, after=after, unmet=unmet)
+    for role, phrase in request.themes.items():
+        met = role in frame.cast or covers(frame, role, phrase) or request.only_named
+        if role in _CLOSINGS and not met:
+            cast = cast.given({role: phrase})
+            after.append(_CLOSINGS[role])
+    return replace(plan, cast=cast, before=before, after=after)
+
+
+def _is_shown(request: TaleRequest, frame: Plot, roles: Roles) -> bool:
+    """Tell whether the frame itself says what the request said of the hero."""
+    if request.beings[:1] == roles.supplied[:1] != ():
+        return True
+    if not request.themes and request.predicate:
+        return all(word in frame.topics for word in content(" ".join(request.predicate.words)))
+    return any(
+        role in frame.cast or (role in ("fear", "chore") and covers(frame, role, phrase))
+        for role, phrase in request.themes.items()
+    )

@@ -1,41 +1,22 @@
-"""Reads what was typed after `/story`: an opening to go on from, or a subject."""
+"""Reads what was typed after `/story`: who is in the tale, and what it is to be about."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from engines.script import has_han
 from engines.story.lexicon import SLURS
-from engines.story.plots import chinese, english
-from engines.story.plots.english import AUXILIARIES, BEINGS, KIN, NOUNS, PLACES, VERBS
+from engines.story.plots import chinese
+from engines.story.plots.asking import is_opening, subject_of
+from engines.story.plots.english import BEINGS, KNOWN, LISTS, NOUNS, PLACES
 from engines.story.plots.mentions import TOKEN, Mention, MentionFinder
-from engines.story.plots.predicate import Predicate, predicate_after, skill_in
+from engines.story.plots.predicate import Predicate, predicate_after
+from engines.story.plots.themes import subject_theme, themes_of
 from engines.story.text import WORD, readable
 
 READ = 400  # characters of a long opening in which its cast is looked for
-_NUMBER = r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten)(?: and a half)?"
-_YEARS = rf"{_NUMBER}[- ]?(?:(?:years?|yrs?|months?)[- ]olds?|y/?o)\b"
-_AGE = re.compile(
-    rf",? ?\b(?:(?:who is|who's|aged?|s?he is|s?he's) (?:{_YEARS}|{_NUMBER}(?=[,.)]| and|$))|{_YEARS})"
-    rf"|\(\d+\)|, \d+(?=,|$)",
-    re.I,
-)
-_AGE_AS_NOUN = re.compile(rf"(?<=\b[Mm]y ){_YEARS}(?=$|[,.]| (?:about|who|is|and|that|\w+s)\b)")
-_TALE = re.compile(
-    r"\b(?:(?:an?|another|some|one more|the) )?"
-    r"(?P<kind>(?:(?!(?:me|us|an?|my|tell|write|about|with|and|the|[A-Z]\w+)\b)[\w-]+,? ){0,3}?)"
-    r"(?:[Ff]airy[- ]?)?(?:[Ss]tory|[Tt]ales?|[Ss]tories)\b"
-    r"(?: (?:all about|about|of|on|where|in which|featuring|starring|involving|with|that teaches)\b)?"
-)
-_ASKING = re.compile(
-    r"^(?:(?:hi|hey|ok|okay|now|so|please|pls|(?:can|could|will|would) (?:you|i|we)|"
-    r"(?:i|we)(?: want| need|'d like| would like|'d love)|how about|let's|to|hear|have|get|tell|"
-    r"write|give|make up|make|read|share|me|us|something|anything|about|surprise)\b\W*)+",
-    re.I,
-)
-_PLAIN = re.compile(r"\b(short|long|little|nice|good|new|quick|fairy|bedtime|cute|sweet|lovely)\b")
-_ABOUT_A_CHILD = re.compile(r"\b(my|our) (\S+ ){0,3}(son|daughter|kids?|child|twins|toddler)\b", re.I)
-_SHE, _HE = re.compile(r"\b(she|her|herself)\b", re.I), re.compile(r"\b(he|his|him|himself)\b", re.I)
+_PRONOUN = re.compile(r"\b(?:(?P<she>she|her|herself)|he|his|him|himself)\b", re.I)
+_OCCASIONS = {*"day night time adventure one ending birthday way tooth temper".split(), *LISTS["outings"]}
 
 
 @dataclass(frozen=True)
@@ -44,99 +25,78 @@ class TaleRequest:
     topic: str = ""  # what was typed, without the asking and the names
     beings: tuple[Mention, ...] = ()  # the hero first
     things: tuple[Mention, ...] = ()
-    subjects: tuple[Mention, ...] = ()  # whatever else is named
     place: str = ""
-    skill: str = ""
     predicate: Predicate | None = None  # what is said of the hero, or of the second being
+    themes: Mapping[str, str] = field(default_factory=dict)  # by role
+    only_named: bool = False  # the theme is a bare subject, so any frame about it will do
     female: bool | None = None  # if a pronoun tells
 
 
 def read(typed: str, is_word: Callable[[str], bool], asking: bool = False) -> TaleRequest:
     """`asking` marks a text that is known to ask for a tale, and so is no opening."""
-    if has_han(typed) and len(WORD.findall(typed)) < 2:
-        found = read(chinese.translated(typed), is_word, asking=True)
-        return replace(found, topic=f"{found.topic} {typed}" if found.topic else "")
-    text = SLURS.sub("", typed[:READ])
-    subject = _without_asking(text)
-    opens = not asking and _is_opening(text, subject, is_word)
-    tokens = TOKEN.findall(text if opens else subject)
+    text, english = SLURS.sub("", typed[:READ]), WORD.findall(readable(typed[:READ]))
+    if has_han(text) and len(english) < 2:
+        return _read(chinese.translated(text), is_word, opens=False)
+    if not english and len(text.split()) > 1:
+        return TaleRequest()  # in a script that is not read here, only a lone name is of use
+    if asking or not is_opening(text, is_word):
+        return _read(subject_of(text), is_word, opens=False)
+    return replace(_read(text, is_word, opens=True), opening=typed)
+
+
+def _read(text: str, is_word: Callable[[str], bool], opens: bool) -> TaleRequest:
+    tokens = TOKEN.findall(text)
     mentions = MentionFinder(tokens, is_word).mentions()
     said = {m: predicate_after(tokens, m.end) for m in mentions}
-    beings = [m for m in mentions if _is_being(m, said[m], m is mentions[0], is_word, opens)]
-    # "For my son" says who is listening. He joins the tale if he is named, or is all it is about.
-    listeners = [m for m in beings if m.before == "for" or (m.owned and m.noun in KIN)]
-    if not opens and len(listeners) < len(beings):
+    beings = [m for m in mentions if _is_being(m, said[m], m is mentions[0], is_word)]
+    rest = [m for m in mentions if m not in beings]
+    if not opens and len(beings) > 1:
+        # "For my son" says who is listening. He joins the tale only if more is said of him.
         beings = [m for m in beings if m.name or said[m] or m.before != "for"]
-        beings.sort(key=lambda m: not (said[m] and not m.owned) and not m.name)
-    rest = [m for m in mentions if m not in beings and m not in listeners]
+        beings.sort(key=lambda m: not (m.name or (said[m] and not m.owned)))
+    predicate = _predicate(tokens, beings, said)
+    themes = themes_of(tokens, predicate if predicate and predicate.of != "friend" else None)
+    if opens and predicate and not predicate.is_state:
+        themes.pop("wish", None)  # it has happened already
+    lost = predicate.after("lose", "misplace") if predicate else ""
+    if missing := [m for m in beings[1:] if m.noun and m.noun in lost]:
+        themes = {"wish": f"find his {missing[0].phrase}"}
+    # Whoever is feared or looked for does not come along.
+    away = themes.get("fear") or re.sub(r"^(?!find|meet|visit|see|be|have|go).*", "", themes.get("wish", ""))
+    beings[1:] = [m for m in beings[1:] if not (m.typed and m.typed in away)]
+    things = [m for m in rest if m.noun in NOUNS["thing"]]
+    things += [m for m in rest if m.owned and m.typed in lost and m.noun not in _OCCASIONS]
     places = [m for m in rest if m.noun in PLACES]
-    names = {n for m in mentions if m.name for n in m.name.lower().split() if n != m.noun}
+    subjects = [m for m in rest if m not in things and m not in places]
+    named = {} if themes or opens or predicate or things else subject_theme(subjects, places)
+    homes = [m for m in places if m.noun not in " ".join({**themes, **named}.values()).lower()]
+    names = {word for m in mentions for word in m.name.lower().split() if word != m.noun}
     topic = " ".join(t for t in tokens if t.lower().removesuffix("'s") not in names)
-    she, he = _SHE.search(text), _HE.search(text)
+    pronoun = _PRONOUN.search(text)
     return TaleRequest(
-        typed if opens else "",
-        re.sub(r" (?=[.,;:!?])", "", topic).strip(" .,;:!?"),
-        tuple(beings),
-        tuple(m for m in rest if m.noun in NOUNS["thing"]),
-        tuple(m for m in rest if m.noun not in NOUNS["thing"] and m not in places),
-        PLACES[places[0].noun] if places else "",
-        skill_in(tokens),
-        None if opens else _predicate(tokens, beings, said),
-        bool(she and (not he or she.start() < he.start())) if she or he else None,
+        topic=re.sub(r" (?=[.,;:!?])", "", topic).strip(" .,;:!?"),
+        beings=tuple(beings),
+        things=tuple(things),
+        place=PLACES[homes[0].noun] if homes else "",
+        predicate=predicate,
+        themes=themes or named,
+        only_named=bool(named),
+        female=bool(pronoun["she"]) if pronoun else None,
     )
 
 
-def _without_asking(text: str) -> str:
-    text = _AGE.sub("", _AGE_AS_NOUN.sub("child", text)).replace("&", "and")
-    text = re.sub(r"\b(who|she|he|that)'s\b", r"\1 is", text)
-    kinds: list[str] = []
-
-    def cut(found: re.Match[str]) -> str:
-        kinds.append(_PLAIN.sub("", found["kind"]))
-        return ", "
-
-    text = _TALE.sub(cut, text, count=1)
-    text = re.sub(r"\W*\b(please|pls|thanks|thank you|for (me|us|bedtime))\b", "", text, flags=re.I)
-    return f"{_ASKING.sub('', text.strip(' ,'))}. {''.join(kinds)}".strip(" ,.")
-
-
-def _is_opening(text: str, subject: str, is_word: Callable[[str], bool]) -> bool:
-    """An opening tells of the past, while a subject is a phrase, or is in the present tense."""
-    if re.match(r'\W*((once|long ago|there (was|were|once|lived)|in the days)\b|")', text, re.I):
+def _is_being(found: Mention, said: Predicate | None, first: bool, is_word: Callable[[str], bool]) -> bool:
+    if found.name:
         return True
-    told = re.match(r"(?i)(this is|here is) the|about (noon|midnight|dawn|that time|\w+ \w+ ago)", text)
-    asked = _ASKING.match(text) or _ABOUT_A_CHILD.search(text)
-    if not told and (asked or re.search(r"(?i)\b(story|tale)( about| for| where| please|\W*$)", text)):
+    if found.noun in BEINGS or found.noun in NOUNS["vehicle"]:
+        # In "going to the dentist", the dentist is a place to go.
+        return not (found.noun in NOUNS["person"] and found.before in ("to", "at"))
+    if not found.determiner or found.noun in _OCCASIONS:
         return False
-    words = TOKEN.findall(readable(subject).lower())
-    for before, word in zip(["", *words], words, strict=False):
-        if word in ("who", "that", "which", "whose", "how", "why", "where", "named", "called"):
-            if word not in ("named", "called"):
-                return len(words) > 3 and text[0].isupper() and words[0] in ("in", "at", "deep", "far")
-            continue
-        if before in ("", "a", "an", "the", "my", "his", "her", "to") or before in english.ADJECTIVES:
-            continue
-        if AUXILIARIES.get(word, word) != word and not word.endswith("dn't"):
-            return False
-        tense = VERBS.get(word, ("", ""))[1]
-        if tense == "present" and word.endswith("s"):
-            return False
-        regular = word.endswith("ed") and is_word(word) and word not in english.ADJECTIVES
-        if word in AUXILIARIES or tense == "past" or (regular and len(word) > 4):
-            return True
-    return bool(told) or (text[:1].isupper() and words[:1] in (["in"], ["on"], ["when"], ["one"]) and "," in text)
-
-
-def _is_being(
-    found: Mention, said: Predicate | None, first: bool, is_word: Callable[[str], bool], opens: bool
-) -> bool:
-    if found.name or found.noun in BEINGS or found.noun in NOUNS["vehicle"]:
-        return True
-    if opens:
-        return bool(said and said.relative) or (first and bool(said) and found.noun not in PLACES)
-    unheard_of = found.determiner in ("a", "an") and not is_word(found.noun) and found.noun not in english.KNOWN
-    acts = bool(said and (said.relative or (first and found.determiner and said.finite)))
-    return bool(found.determiner) and (acts or (first and (found.has_character or unheard_of)) and not re.fullmatch("day|night|time|adventure|one|ending|birthday|trip", found.noun))
+    # Anything else is someone if it acts or has a character, as may a word that no tale has had.
+    unheard_of = found.determiner in ("a", "an") and not (is_word(found.noun) or found.noun in KNOWN)
+    acts = bool(said and (said.relative or (first and said.finite)))
+    return acts or (first and (found.has_character or unheard_of))
 
 
 def _predicate(
@@ -147,5 +107,5 @@ def _predicate(
             pair = rank == 1 and being.before == "and" and found.plural
             return replace(found, of="both" if pair or being.plural else ("hero", "friend")[rank])
     # In "going to the dentist", or "for Ben. He loves trains", the hero is understood.
-    starts = (n + 1 for n, t in enumerate(tokens) if t.lower() in ("he", "she", "about", ","))
+    starts = (n + 1 for n, t in enumerate(tokens) if t.lower() in ("he", "she", "about", ",", "."))
     return next(filter(None, (predicate_after(tokens, at) for at in (0, *starts))), None)

@@ -8,16 +8,14 @@ from typing import Any, Self
 
 from engines.protocol import LazyText, Reply, Request, UserError
 from engines.runtime.batching import Decoding
-from engines.runtime.sampler import Sampler, temperature
 from engines.story.plots.casting import Cast
 from engines.story.plots.filling import Filler
 from engines.story.plots.library import SceneLibrary
 from engines.story.plots.planner import Plan, Planner
 from engines.story.plots.request import TaleRequest, read
-from engines.story.plots.wording import REACH, SceneDecoder
+from engines.story.plots.wording import SceneDecoder
 
 REMEMBERED = 20  # tales, whose plots a user is not told again
-TEMPERATURE = 1.2  # every option is sound, so the network need not be held to its favourites
 FORK = "openings/fork"
 _SUBJECTS = {"hero": "Hans", "friend": "Pip", "both": "Hans and Pip"}
 
@@ -45,7 +43,7 @@ class Telling:
 
 
 class Teller:
-    def __init__(self, library: SceneLibrary, decoder: SceneDecoder, is_word: Callable[[str], bool]) -> None:
+    def __init__(self, library: SceneLibrary, decoder: Callable[[int, str], SceneDecoder], is_word: Callable[[str], bool]) -> None:
         self._library, self._decoder, self._is_word = library, decoder, is_word
         self._planner = Planner(library)
 
@@ -92,8 +90,8 @@ class Teller:
         plots = [*dict.fromkeys(s.partition("/")[0] for s in scenes if "/" in s), *offered]
         plots = [plot for plot in plots if plot not in ("links", "openings")]
         state = {"recent": [*heard, plots][-REMEMBERED:], "pronouns": pronouns}
-        if plan.unmet:
-            notes += (LazyText("I have no plot about “{subject}”, so this is the nearest that I know.", subject=plan.unmet),)
+        if plan.misses:
+            notes += (LazyText("I have no plot about that, so this is the nearest that I know."),)
         return self._reply((yield from self._told(tale, request)), state, notes)
 
     def _chosen(self, tale: Telling, choice: str) -> Telling:
@@ -113,9 +111,8 @@ class Teller:
         """Word the scenes up to the next fork or pause."""
         stop = next((n + 1 for n, s in enumerate(tale.ahead) if s in (FORK, "@pause")), None)
         scenes = [scene for scene in tale.ahead[:stop] if "/" in scene]
-        sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings))
-        reach = REACH.get(request.settings.get("creativity", ""), 0)
-        texts = yield from self._decoder.write(scenes, sampler, reach)
+        decoder = self._decoder(request.seed, request.settings.get("creativity", "medium"))
+        texts = yield from decoder.write(self._library, scenes)
         told = [list(pair) for pair in zip(scenes, texts, strict=True)]
         return replace(tale, told=told, ahead=tale.ahead[stop:] if stop else [])
 

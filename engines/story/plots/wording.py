@@ -1,31 +1,43 @@
 """Has the network word scenes, all side by side, under a mask.
 
-A scene's tellings are cut into parts, and part k of any may be followed by part k + 1 of any other.
-Within a part the mask allows only bigrams that go on spelling one of the options, so the network
-chooses where they branch, knowing all that it has written of the scene. At high creativity the
-options include splices: the start of one part and the end of another, where they share a phrase.
+A scene's tellings are cut into parts. For each part there are some options, and the mask allows
+only bigrams that go on spelling one of them. So the network chooses where they branch, knowing all
+that it has written of the scene. Creativity sets how many options there are.
 """
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
 
-from engines.runtime.batching import Decoding, Runtime, Step
+from engines.runtime.batching import Array, Decoding, Runtime, Step
 from engines.runtime.sampler import Sampler
 from engines.runtime.vocabulary import Vocabulary
 from engines.story.hints import Reader, TaleSteering
+from engines.story.plots.joins import kindred, splices
 from engines.story.plots.library import SceneLibrary, content
 from engines.story.text import BEGIN, WORD
 
-# How many characters two parts must share to be spliced there, by creativity.
-REACH = {"high": 9, "wild": 4}
+
+@dataclass(frozen=True)
+class Freedom:
+    temperature: float
+    joins: float  # the chance that a sentence is finished from another telling, if one fits
+    reach: int = 0  # if set, any parts may be joined, and spliced where they share so many characters
+
+
+# Every option is sound, so the temperatures are high: the network's favourites would grow stale.
+FREEDOM = {
+    "none": Freedom(0, 0),
+    "low": Freedom(1.5, 0.3),
+    "medium": Freedom(2, 0.66),
+    "high": Freedom(1.5, 1, reach=9),
+    "wild": Freedom(2, 1, reach=4),
+}
 SPLICES = 30  # at most, among the options for one part
-SLACK = 0.5  # how much more repetition than the least an option may have
-NEAR = 3  # the weight of a word that the same scene has had, against one from another scene
+NEAR = 3  # the cost of a word that the last few parts have had; one from another scene costs less
 
 
 @lru_cache(1 << 12)
@@ -33,28 +45,14 @@ def _phrases(part: str) -> frozenset[str]:
     """Return what would be noticed if it came twice: words with meaning, and three in a row."""
     words = WORD.findall(part.lower())
     triples = map(" ".join, zip(words, words[1:], words[2:], strict=False))
-    stock = re.findall(r"\b(?:at last|at once|just then|by and by|but|then|so|for)\b", part.lower())
-    return frozenset([*content(part), *triples, *(f"<{word}>" for word in stock)]) - {"han", "pip"}
-
-
-def splices(parts: Sequence[str], reach: int) -> list[str]:
-    """Join the start of each part to the end of each other, after whole words that both have."""
-    cuts: defaultdict[tuple[str, int], list[tuple[str, str]]] = defaultdict(list)
-    for part in parts:
-        for gap in re.finditer(" ", part):
-            start, end = part[: gap.start()], part[gap.start() :]
-            if len(start) >= reach:
-                shared = start[start.rfind(" ", 0, len(start) - reach + 1) + 1 :]
-                cuts[shared, start.count('"')].append((start, end))
-    joined = {start + end for alike in cuts.values() for start, _ in alike for _, end in alike}
-    return sorted(s for s in joined - set(parts) if len(set(found := content(s))) == len(found))
+    return frozenset([*content(part), *triples]) - {"han", "pip"}
 
 
 @dataclass
 class _Row:
     """One scene as it is being written."""
 
-    slots: list[Sequence[str]]  # the options for each part
+    slots: list[tuple[str, ...]]  # each part, in every telling
     reader: Reader
     ids: tuple[int, ...]  # the network's next input
     parts: list[str] = field(default_factory=list)
@@ -67,62 +65,80 @@ class _Row:
 
 
 class SceneDecoder:
-    def __init__(self, runtime: Runtime, vocabulary: Vocabulary, library: SceneLibrary) -> None:
-        self._runtime, self._vocabulary, self._library = runtime, vocabulary, library
+    """Words the scenes of one message."""
 
-    def write(self, scenes: Sequence[str], sampler: Sampler, reach: int = 0) -> Decoding[list[str]]:
-        rows = [self._row(scene, sampler, reach) for scene in scenes]
-        said: Counter[str] = Counter()
+    def __init__(self, runtime: Runtime, vocabulary: Vocabulary, seed: int, creativity: str) -> None:
+        self._runtime, self._vocabulary = runtime, vocabulary
+        self._freedom = FREEDOM[creativity]
+        self._sampler = Sampler(seed, self._freedom.temperature)
+        self._said: set[str] = set()
+
+    def write(self, library: SceneLibrary, scenes: Sequence[str]) -> Decoding[list[str]]:
+        rows = []
+        for scene in scenes:
+            reader = Reader(self._vocabulary, {}, writing=True)
+            reader.steer(TaleSteering("scene", scene=scene))
+            slots = list(zip(*library.tellings(scene), strict=True))
+            rows.append(_Row(slots, reader, reader.read(BEGIN * 2)))
         state, live = self._runtime.blank(len(rows)), rows
         while live:
             ids = np.array([row.ids for row in live], np.int32)
             logits, state = yield Step({"ids": ids, "state": state})
             for row, scores in zip(live, logits, strict=True):
-                if len(row.unread) >= 2:
-                    bigram, row.unread = row.unread[:2], row.unread[2:]
-                else:
-                    row.options = row.options or self._freshest(row, said)
-                    following = sorted({rest[:2] for rest in row.options})
-                    tokens = [self._vocabulary.token(bigram) for bigram in following]
-                    bigram = following[sampler.draw(scores[None, tokens])[0] if tokens[1:] else 0]
-                    self._narrow(row, bigram, said)
-                row.ids = row.reader.read(bigram)
+                row.ids = row.reader.read(self._next_bigram(row, scores))
             # The rest of a last part has one spelling, and nothing depends on it.
             if any(row.done for row in live):
                 state = state[[not row.done for row in live]]
                 live = [row for row in live if not row.done]
         return [" ".join(row.parts) for row in rows]
 
-    def _row(self, scene: str, sampler: Sampler, reach: int) -> _Row:
-        slots: list[Sequence[str]] = []
-        for parts in zip(*self._library.tellings(scene), strict=True):
-            joined = splices(parts, reach) if reach else []
-            picks = sampler.random.permutation(len(joined))[:SPLICES] if joined else []
-            slots.append([*parts, *(joined[n] for n in picks)])
-        reader = Reader(self._vocabulary, {}, writing=True)
-        reader.steer(TaleSteering("scene", scene=scene))
-        return _Row(slots, reader, reader.read(BEGIN * 2))
-
-    def _freshest(self, row: _Row, said: Counter[str]) -> dict[str, str]:
-        """Return the options for a row's next part that repeat least of the tale."""
-        near = frozenset().union(*map(_phrases, row.parts[-3:]))
-        last = _phrases(row.parts[-1]) if row.parts else frozenset()
-
-        def cost(phrase: str) -> float:
-            if phrase.startswith("<"):  # a conjunction is noticed only twice running
-                return phrase in last
-            return NEAR if phrase in near else (1 if " " in phrase else 0.4) * (phrase in said)
-
-        costs = {part: sum(map(cost, _phrases(part))) for part in row.slots[len(row.parts)]}
-        # A third of them stay in any case, or a scene would always be told alike.
-        most = sorted(costs.values())[len(costs) // 3] + SLACK
-        return {f"{row.unread}{part} ": part for part, cost in costs.items() if cost <= most}
-
-    def _narrow(self, row: _Row, bigram: str, said: Counter[str]) -> None:
+    def _next_bigram(self, row: _Row, logits: Array) -> str:
+        if len(row.unread) >= 2:
+            bigram, row.unread = row.unread[:2], row.unread[2:]
+            return bigram
+        options = row.options or {f"{row.unread}{part} ": part for part in self._options(row)}
+        branches = Counter(rest[:2] for rest in options)
+        bigram = next(iter(branches))
+        if len(branches) > 1:
+            # A branch counts once for each option behind it, or a rare start would be favoured.
+            scores = logits[[self._vocabulary.token(branch) for branch in branches]]
+            scores += self._freedom.temperature * np.log([*branches.values()])
+            bigram = [*branches][self._sampler.draw(scores[None])[0]]
         row.unread = ""
-        row.options = {rest[2:]: part for rest, part in row.options.items() if rest[:2] == bigram}
+        row.options = {rest[2:]: part for rest, part in options.items() if rest[:2] == bigram}
         rest = min(row.options, key=len)
         if len(row.options) == 1 or len(rest) < 2:
             row.parts.append(row.options[rest])
-            said.update(_phrases(row.parts[-1]))
+            self._said |= _phrases(row.parts[-1])
             row.unread, row.options = rest, {}
+        return bigram
+
+    def _options(self, row: _Row) -> list[str]:
+        slot, random = row.slots[len(row.parts)], self._sampler.random
+        if self._freedom.reach:
+            spliced = splices(slot, self._freedom.reach)
+            picks = random.permutation(len(spliced))[:SPLICES]
+            return self._freshest(row, [*slot, *(spliced[n] for n in picks)])
+        if not row.parts:
+            return self._freshest(row, slot)
+        earlier = row.slots[len(row.parts) - 1]
+        telling = earlier.index(row.parts[-1])
+        # A new sentence keeps to the telling that the last one ended in, which it may refer to.
+        if not slot[telling][0].islower() or random.random() >= self._freedom.joins:
+            return [slot[telling]]
+        others = [slot[other] for other in kindred(earlier, slot)[telling]]
+        most = self._repetition(row, slot[telling]) + NEAR - 1
+        return [part for part in others if self._repetition(row, part) <= most] or [slot[telling]]
+
+    def _repetition(self, row: _Row, part: str) -> float:
+        near = frozenset().union(*map(_phrases, row.parts[-3:]))
+        return sum(
+            NEAR if phrase in near else (1 if " " in phrase else 0.4) * (phrase in self._said)
+            for phrase in _phrases(part)
+        )
+
+    def _freshest(self, row: _Row, parts: Sequence[str]) -> list[str]:
+        """Keep the half of some options that repeat least of the tale."""
+        costs = [self._repetition(row, part) for part in parts]
+        most = sorted(costs)[len(costs) // 2]
+        return [part for part, cost in zip(parts, costs, strict=True) if cost <= most]
