@@ -89,12 +89,20 @@ class Dreamer:
                 return told
         return '..."' if is_quoting(text) else "..."
 
-    def _instalment(self, request: Request, state: Mapping[str, Any], opening: str) -> Decoding[Reply]:
+    def _instalment(
+        self, request: Request, state: Mapping[str, Any], opening: str
+    ) -> Decoding[Reply]:
         text, own = state["text"], state["own"]
         sampler = Sampler(request.seed, temperature(TEMPERATURE, request.settings), 24, 0.97)
         words = [*own, *(f"{word}'s" for word in own)]
         generator = TaleGenerator(
-            self._runtime, self._vocabulary, self._voice, sampler, state["cast"], words, request.effort
+            self._runtime,
+            self._vocabulary,
+            self._voice,
+            sampler,
+            state["cast"],
+            words,
+            request.effort,
         )
         closing = request.command == "end"
         shortest, longest = ENDING if closing else LENGTHS[request.settings.get("length", "medium")]

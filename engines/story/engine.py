@@ -50,7 +50,7 @@ class StoryEngine(OnnxEngine):
             notes = (LazyText("I tell tales in English."),)
         if wanted.opening:
             wanted = yield from self._completed(wanted, request)
-        elif request.in_plain_words and not read(typed, self._is_word) == wanted:
+        elif request.in_plain_words and read(typed, self._is_word) != wanted:
             request = replace(request, text=f"about {typed}")  # so that "Another" reads it alike
         return (yield from self._teller.begin(request, wanted, notes))
 
@@ -64,7 +64,9 @@ class StoryEngine(OnnxEngine):
     def _completed(self, wanted: TaleRequest, request: Request) -> Decoding[TaleRequest]:
         """Bring an opening that stops in mid-sentence to a full stop."""
         opening = wanted.opening
-        if re.fullmatch(r"(?i)(once( upon a time)?|long ago),?( there (was|lived)( an?)?)?[ .]*", opening):
+        if re.fullmatch(
+            r"(?i)(once( upon a time)?|long ago),?( there (was|lived)( an?)?)?[ .]*", opening
+        ):
             start = re.sub(r"(?i)( there (was|lived)( an?)?)?[ .]*$", "", opening)
             lead = f"{start} there {'lived' if 'lived' in opening else 'was'} a"
             lead = lead if lead.startswith(opening) else f"{opening} There was a"

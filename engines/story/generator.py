@@ -72,7 +72,7 @@ class TaleGenerator:
         place = yield from read(CachedState(reader, rows[-1], self._runtime.blank(1)[0]), whole)
         place.reader.quoted = quoted = is_quoting(text)
         # A whole word is not to grow longer: the user's prince must not become a princess.
-        spaced = re.search(r"[\w.,;:!?]$", text) or (text.endswith('"') and not quoted)
+        spaced = re.search(r"[\w.,;:!?']$", text) or (text.endswith('"') and not quoted)
         return Draft(place, " " * bool(spaced and not self._words.is_cut_short(text)))
 
     def _sentence(

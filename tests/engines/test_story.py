@@ -1,170 +1,181 @@
+"""Plotted tales, from the shipped model."""
+
+import json
 import re
 from dataclasses import replace
-from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engines.protocol import UserError
-from engines.story.cast import Cast
-from engines.story.reranker import Reranker
-from engines.story.text import RUN, STRIDE, WORD
+from checkpoints.store import STARTER, Store
+from engines.protocol import Request, UserError
+from engines.story.engine import StoryEngine
+from engines.story.gentle import GRIM
+
+STAND_IN = re.compile(
+    r"\b(Greenwood|Gretel|keepsake|dormouse called|dawdled|gallivant|drudge|whatnot|bugbear)\b",
+    re.I,
+)
 
 
 def is_well_formed(text):
-    return bool(re.search(r'[.!?]"?$', text)) and all(
-        p.count('"') % 2 == 0 for p in text.split("\n")
-    )
+    paragraphs = text.split("\n\n")
+    return all(re.search(r'[.!?]"?$', p) and p.count('"') % 2 == 0 for p in paragraphs)
+
+
+def frame_of(reply):
+    return reply.state["recent"][-1][0]
+
+
+def stored(reply):
+    return json.loads(json.dumps(reply.state))
+
+
+def buttons(reply):
+    return {str(label): line for row in reply.offers for label, line in row}
+
+
+def test_a_tale_is_whole_and_about_its_hero(ask):
+    reply = ask("story", "My 5-year-old daughter Lily")
+    assert 1400 < len(reply.text) < 2300 and is_well_formed(reply.text)
+    assert "Lily" in reply.title == reply.details["title"] and str(reply.notes[-1]) == "The end."
+    assert reply.details["cast"]["hero"] == "Lily" and "a girl" in reply.text
+    assert all("Lily" in reply.text[n : n + 700] for n in range(0, len(reply.text) - 700, 300))
+    assert not re.search(r"\b(he|his|him|Hans)\b", reply.text, re.I)
+    assert not STAND_IN.search(reply.text) and not GRIM.search(reply.text)
 
 
 @pytest.mark.parametrize(
-    "opening",
+    ("typed", "frame", "words"),
     [
-        "The king had a dog",
-        "The king had a dogs",
-        "A queen sat down.",
-        'He said, "Come',
-        "Zorblax and Zoë went out",
-        "I",
+        ("a shy dragon", "shy-voice", ["a shy dragon"]),
+        ("dragons", "dragon-cold", []),
+        ("an owl who wants to swim", "learning", ["an owl", "swim"]),
+        ("Ben is scared of spiders", "little-worry", ["spiders"]),
+        ("Ava won't brush her teeth", "great-no", ["brush her teeth", "brush my teeth"]),
+        ("volcanoes", "grand-show", ["volcanoes"]),
+        ("Noah and his puppy go to the zoo", "golden-leaf", ["a puppy", "go to the zoo"]),
+        ("a fox who lost his umbrella", "lost-keepsake", ["an umbrella"]),
     ],
 )
-@pytest.mark.parametrize("effort", [1, 0.1])
-def test_a_tale_keeps_its_opening_and_uses_real_words(ask, starter, opening, effort):
-    text = ask("story", opening, seed=len(opening), effort=effort).text
-    assert text.startswith(opening) and not text[len(opening)].isalpha()
-    assert 600 <= len(text) <= 900 and is_well_formed(text)
-    words = re.findall(r"[^\W\d]+(?:'\w+)?", text)
-    assert all(
-        starter("story").words.knows(word) or word.removesuffix("'s") in opening for word in words
-    )
+def test_the_frame_fits_the_request(ask, typed, frame, words):
+    reply = ask("story", typed, settings={"length": "short"})
+    assert frame_of(reply) == frame and all(phrase in reply.text for phrase in words)
+    assert not STAND_IN.search(reply.text) and len(reply.notes) == 1
 
 
-def test_an_opening_that_stops_inside_a_word_is_completed(ask):
-    assert re.match(
-        r"There was once a beautiful princ(e|ess)\b",
-        ask("story", "There was once a beautiful princ").text,
-    )
+def test_a_note_says_when_no_plot_fits(ask):
+    assert "no plot" in str(ask("story", "why quarks decay").notes[0])
 
 
-@pytest.mark.parametrize(
-    ("typed", "pattern"),
-    [
-        ("a clever fox", r".* was( once.*)? a clever fox"),
-        ("dragons", r".* were .*dragons"),
-        ("owl", r".* an owl"),
-        ("ugly duckling", r".* an ugly duckling"),
-        ("3 pigs", r".*were (once (on a time )?)?3 pigs"),
-        ("About a fox", r".* was( once.*)? a fox"),
-        ("About noon the king woke", "About noon the king woke"),
-        ("the cat 's hat", r".*the cat 's hat.*"),
-        ("about the moon", r"This is the tale of the moon\. The moon"),
-        ("a girl who loved the sea", r".* a girl who loved the sea"),
-        ("friendship", r"This is a tale of friendship\. .*"),
-        ("tell me a story about a fox", r".* was( once.*)? a fox"),
-        ("about how the bear lost his tail", r"This is the tale of how the bear lost his tail\."),
-        ("A clever fox", "A clever fox once"),
-        ("the cat sat on the mat", "the cat sat on the mat"),
-        ("once upon a time", "once upon a time"),
-    ],
-)
-def test_a_bare_subject_gets_a_proper_start(starter, typed, pattern):
-    assert re.fullmatch(pattern, starter("story").words.begin(typed, Random(1)))
+def test_an_opening_starts_the_tale_and_its_things_stay(ask):
+    opening = "Mia found a key under the old oak."
+    text = ask("story", opening).text
+    assert text.startswith(f"{opening} ") and "key" in text[len(text) // 2 :]
+    assert ask("story", prime="Zinnia kept bees").text.startswith("Zinnia kept bees. ")
+    finished = ask("story", "A hedgehog lost his way in the").text
+    assert re.match(r"A hedgehog lost his way in the \w", finished) and is_well_formed(finished)
 
 
-def test_the_hero_stays_and_the_tale_goes_on_to_an_end(ask):
-    replies = [ask("story", "Zorblax lived in a wood")]
-    for command in ("more", "end"):
-        replies.append(ask(command, state=replies[-1].state))
-    assert all("Zorblax" in reply.text and is_well_formed(reply.text) for reply in replies)
-    for state in (replies[-1].state, {}):
+def test_a_button_corrects_the_pronoun_and_is_remembered(ask):
+    first = ask("story", "Alex")
+    command, choice = buttons(first)["Alex is a she"].split()
+    second = ask(command[1:], choice, seed=9, state=stored(first))
+    swaps = {"he": "she", "his": "her", "him": "her", "himself": "herself", "boy": "girl"}
+    was, now = (re.findall(r"\w+", reply.text.lower()) for reply in (first, second))
+    assert [swaps.get(word, word) for word in was] == [{"hers": "her"}.get(w, w) for w in now]
+    assert ask("story", "Alex", state=stored(second)).details["cast"]["pronoun"] == "she"
+
+
+def test_more_tells_the_same_heros_next_adventure_until_the_end(ask):
+    first = ask("story", "Noah and his puppy")
+    second = ask("more", seed=1, state=stored(first))
+    for role in ("hero", "companion", "place"):
+        assert second.details["cast"][role] == first.details["cast"][role]
+    assert frame_of(second) != frame_of(first) and len(second.text) > 1200
+    last = ask("end", state=stored(second))
+    assert "Noah" in last.text and list(buttons(last)) == ["Another"]
+    for state in (stored(last), {}):
         with pytest.raises(UserError, match="no tale"):
             ask("more", state=state)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_an_instalment_after_a_speech_begins_a_sentence(ask, seed):
-    state = {
-        "text": 'A fox met a wolf. "Who are you?"',
-        "asked": "",
-        "cast": ["fox"],
-        "own": {},
-        "ended": False,
-    }
-    assert re.match(r'"?[A-Z]', ask("more", seed=seed, state=state, effort=0.1).text)
+def test_recent_plots_are_not_told_again(ask, starter):
+    frames = [plot.name for plot in starter("story").library.frames]
+    state = {"recent": [[frame] for frame in frames[:20]]}
+    dream = ask("dream", state=state, effort=0.1, settings={"length": "short"})
+    for seed in range(3):
+        reply = ask("story", seed=seed, state=stored(dream), settings={"length": "short"})
+        assert frame_of(reply) in frames[20:] and len(reply.state["recent"]) == 20
 
 
-def test_untidy_typing_gives_the_same_tale(ask):
-    assert (
-        ask("story", "  “Ｇo，”   said the king’s son ").text
-        == ask("story", '"Go," said the king\'s son').text
-    )
+def test_an_adventures_choices_pay_off(ask, starter):
+    reply, chosen, told = ask("adventure", "Mia"), [], []
+    with pytest.raises(UserError, match="/more 1"):
+        ask("more", "3", state=stored(reply))
+    ended = ask("end", state=stored(reply))
+    assert ended.details["plot"][-1].startswith(frame_of(reply)) and len(ended.text) > 500
+    for choice in ("2", "1", ""):
+        chosen += [
+            label for label, line in buttons(reply).items() if choice and line == f"/more {choice}"
+        ]
+        reply = ask("more", choice, state=stored(reply))
+        told += reply.details["plot"]
+    plots = starter("story").library.plots
+    for scene in ("meet", "reward"):
+        met = [plots[s.partition("/")[0]].choice for s in told if s.endswith(f"/{scene}")]
+        assert met == chosen and len(chosen) == 2
+    assert "Next adventure" in buttons(reply)
 
 
-def test_what_the_model_cannot_read_is_named(ask):
-    reply = ask("story", "The fox 🦊 met Иван and")
-    assert reply.text.startswith("The fox 🦊 met Иван and") and "🦊 Иван" in str(reply.notes[0])
-    with pytest.raises(UserError, match="从前"):
-        ask("story", "从前")
+@pytest.mark.parametrize("typed", ["给我女儿小美讲个故事", "給小美講一個故事吧"])
+def test_a_chinese_request_keeps_the_name(ask, typed):
+    reply = ask("story", typed, in_plain_words=True)
+    assert reply.details["cast"]["hero"] == "小美" and "in English" in str(reply.notes[0])
+    assert set(re.findall(r"[^ -~\n]+", reply.text)) == {"小美"}
+
+
+def test_creativity_sets_how_much_is_new(ask, starter):
+    library = starter("story").library
+
+    def new(creativity):
+        told = ask("story", "a fox", settings={"creativity": creativity}).state["tale"]["told"]
+        return sum(
+            not any(sentence in " ".join(row) for row in library.tellings(scene))
+            for scene, text in told
+            for sentence in re.split(r"(?<=[a-z]\.) ", text)
+        )
+
+    assert 0 == new("none") < new("medium") < new("wild")
+
+
+def test_length_sets_how_many_episodes_there_are(ask):
+    sizes = [len(ask("story", "pirates", settings={"length": n}).text) for n in ("short", "long")]
+    assert sizes[0] < 1800 and sizes[1] > 2500
+
+
+def test_a_model_without_a_library_words_the_starters():
+    checkpoint = Store("memory://none").load("story", STARTER)
+    tables = {name: table for name, table in checkpoint.tables.items() if name != "scenes"}
+    engine = StoryEngine(replace(checkpoint, tables=tables))
+    assert len(engine.submit(Request("story", "a fox")).result().details["plot"]) > 6
+
+
+def test_a_long_request_is_refused(ask):
     with pytest.raises(UserError, match="20000"):
         ask("story", "word " * 5000)
 
 
-@pytest.mark.parametrize(
-    ("setting", "least", "most"),
-    [
-        ({"creativity": "none"}, 600, 900),
-        ({"creativity": "wild"}, 600, 900),
-        ({"length": "short"}, 250, 500),
-        ({"length": "long"}, 1400, 1800),
-    ],
-)
-def test_settings(ask, setting, least, most):
-    text = ask("story", settings=setting).text
-    words = WORD.findall(text.lower())
-    runs = list(zip(*(words[n:] for n in range(6)), strict=False))
-    assert least <= len(text) <= most and is_well_formed(text) and len(runs) == len(set(runs))
+WORDS = (
+    "a the my her and who is wants to of for named two Lily Hans fox sisters troll key afraid "
+    "loves lost learning not story about 5 , . \" 's 🦊 小美 {x} \\1 É"
+).split()
 
 
-@settings(max_examples=25)
-@given(st.text(st.sampled_from("aeThkings  ,.'\"!-\n1é😀(\x02"), max_size=30))
-def test_any_opening_gets_a_tale_or_a_reason(ask, opening):
-    try:
-        text = ask("story", opening, settings={"length": "short"}).text
-    except UserError as error:
-        assert not re.search("[a-zA-Zé]", opening), error
-    else:
-        assert (
-            len(text) > 200 and re.search(r'[.!?]"?$', text) and not re.search("[\x02\x03<]", text)
-        )
-
-
-@given(st.integers(0, 18))
-def test_twelve_words_of_the_corpus_are_always_caught(starter, start):
-    words = [f"w{a}{b}" for a in "abcde" for b in "fghijk"]
-    corpus = {" ".join(words[n : n + RUN]) for n in range(0, len(words) - RUN + 1, STRIDE)}
-    reranker = Reranker(
-        text := f"It began. So {' '.join(words[start : start + 2])} ",
-        Cast(starter("story").words, text, []),
-        replace(starter("story").words, runs=corpus),
-    )
-    assert reranker.forbids(" ".join(words[start + 2 : start + 12]) + ". ")
-    assert not reranker.forbids(" ".join(words[start + 2 : start + 8]) + ". ")
-
-
-@pytest.mark.parametrize(
-    ("told", "hero", "drafted", "recast"),
-    [
-        ("A fox ran. ", "fox", "Then the old king sat down. ", "Then the fox sat down. "),
-        ("Mia ran. ", "Mia", "The princess took his hat. ", "Mia took her hat. "),
-        (
-            "Mia met a wolf. ",
-            "Mia",
-            '"Stop," said the door, and he sat. ',
-            '"Stop," said Mia, and he sat. ',
-        ),
-        ("A fox ran. ", "fox", "A king saw the fox. ", "A king saw the fox. "),
-    ],
-)
-def test_strangers_give_way_to_the_cast(starter, told, hero, drafted, recast):
-    assert Cast(starter("story").words, told, [hero]).recast(drafted) == recast
+@settings(max_examples=20)
+@given(st.lists(st.sampled_from(WORDS), max_size=8).map(" ".join))
+def test_any_request_gets_a_whole_tale(ask, typed):
+    reply = ask("story", typed, settings={"length": "short"})
+    assert len(reply.text) > 1000 and reply.details["cast"]["hero"] in reply.text
+    assert not STAND_IN.search(reply.text)

@@ -30,7 +30,9 @@ def shipped() -> list[Tale]:
     return [
         telling
         for file in sorted(FOLDER.glob("*.toml"))
-        for telling in tellings(file.read_text("utf-8"), re.sub(r"^(frame|episode)-", "", file.stem))
+        for telling in tellings(
+            file.read_text("utf-8"), re.sub(r"^(frame|episode)-", "", file.stem)
+        )
     ]
 
 

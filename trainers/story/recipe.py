@@ -13,7 +13,16 @@ import numpy as np
 from engines.protocol import Reply
 from engines.runtime.engine import OnnxEngine
 from engines.runtime.vocabulary import Vocabulary
-from engines.story.hints import GROUPS, MARKS, OWN, Reader, TaleSteering, scene_symbol, tale_bigrams, word_symbol
+from engines.story.hints import (
+    GROUPS,
+    MARKS,
+    OWN,
+    Reader,
+    TaleSteering,
+    scene_symbol,
+    tale_bigrams,
+    word_symbol,
+)
 from engines.story.phrasing import triples
 from engines.story.ranking import ranked_cast
 from engines.story.text import RUN, STRIDE, WORD

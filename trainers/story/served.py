@@ -1,6 +1,7 @@
-"""The gate's check of free writing as it is served: it must work, and be in the operator's style."""
+"""The gate's check of free writing as served: it must work, and be in the operator's style."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 
 from engines.protocol import Request, UserError
 from engines.runtime.engine import OnnxEngine
@@ -43,4 +44,4 @@ def check(engine: OnnxEngine, corpus: Corpus[Tale]) -> ServedCheck:
 
 def _pairs(tales: Iterable[Tale]) -> set[tuple[str, str]]:
     texts = (WORD.findall(tale.text.lower()) for tale in tales if not tale.scene)
-    return {pair for words in texts for pair in zip(words, words[1:], strict=False)}
+    return {pair for words in texts for pair in pairwise(words)}

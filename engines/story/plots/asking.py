@@ -66,7 +66,7 @@ def is_opening(text: str, is_word: Callable[[str], bool]) -> bool:
         if before in _LEADS_A_NOUN or word in ("named", "called", "scared", "worried", "obsessed"):
             continue
         if word in AUXILIARIES:
-            return AUXILIARIES[word] == word or word.endswith(("dn't", "wasn't"))
+            return bool(AUXILIARIES[word] == word or word.endswith(("dn't", "wasn't")))
         if tense == "present" and word.endswith("s"):
             return False
         if tense == "past" or (re.fullmatch(r"\w{3,}ed", word) and is_word(word)):

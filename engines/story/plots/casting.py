@@ -89,8 +89,14 @@ def assign(request: TaleRequest, frame: Plot) -> Roles:
         leads = not rank and (request.opening or any(w not in frame.topics for w in described))
         asked_for = being.noun and all(frame.topics.get(w) == 1 for w in content(being.noun))
         present = frame.features(being.noun) or being.noun in NOUNS["vehicle"]
-        own = being.name or (being.owned and being.noun not in PEOPLE) or being.noun in NOUNS["person"]
-        newborn = "baby" in being.phrase.split() and being.noun in PEOPLE and frame.topics.get("newborn")
+        own = (
+            being.name
+            or (being.owned and being.noun not in PEOPLE)
+            or being.noun in NOUNS["person"]
+        )
+        newborn = (
+            "baby" in being.phrase.split() and being.noun in PEOPLE and frame.topics.get("newborn")
+        )
         if (asked_for and present and not (own or leads)) or newborn:
             supplied.append(being)
     beings = [being for being in beings if being not in supplied]
@@ -100,7 +106,9 @@ def assign(request: TaleRequest, frame: Plot) -> Roles:
     foe = foes[0] if foes and "foe" in frame.cast else None
     beings = [being for being in beings if being is not foe]
     # A bare "fire truck" makes a better companion than a hero, who has feet and a bed.
-    sidekick = beings and beings[0].noun in NOUNS["vehicle"] and bare and not beings[0].has_character
+    sidekick = (
+        beings and beings[0].noun in NOUNS["vehicle"] and bare and not beings[0].has_character
+    )
     cast: list[Mention | None] = [None] if sidekick else []
     for being in beings:
         cast += [being] * (2 if being.plural and not cast else 1)
@@ -127,7 +135,11 @@ def cast_for(
     kind = replace(hero, noun=_KINDS[not female] if child else hero.noun)
     human = kind.noun in PEOPLE
     taken = {m.name for m in request.beings}
-    name = hero.name or _called(hero) or _name(("boys", "girls")[female] if human else "creatures", taken, random)
+    name = (
+        hero.name
+        or _called(hero)
+        or _name(("boys", "girls")[female] if human else "creatures", taken, random)
+    )
     friend = roles.friend or Mention(0, 0, noun=default("friend"))
     pool = "friends"
     if friend.noun in PEOPLE:
@@ -139,8 +151,14 @@ def cast_for(
     if hero.determiner in ("three", "3"):
         others.append(f"the third {kind.phrase}")
     homes = (home for world, home in LISTS["places"]["homes"].items() if kind.noun in NOUNS[world])
-    props = {role: request.themes.get(role) or default(role) for role in STAND_INS if role in frame.cast}
-    props |= {role: words for role, words in (("thing", thing), ("foe", roles.foe and roles.foe.phrase)) if words}
+    props = {
+        role: request.themes.get(role) or default(role) for role in STAND_INS if role in frame.cast
+    }
+    props |= {
+        role: words
+        for role, words in (("thing", thing), ("foe", roles.foe and roles.foe.phrase))
+        if words
+    }
     return Cast(
         name,
         kind.phrase,
@@ -155,8 +173,17 @@ def cast_for(
 
 def recast(earlier: Cast, request: TaleRequest, frame: Plot, random: Random) -> Cast:
     """Keep the hero, the companion and their home for a new frame."""
-    fresh = cast_for(request, frame, replace(assign(request, frame), hero=earlier.roles().hero), {}, random)
-    kept = Cast(earlier.hero, earlier.kind, earlier.female, earlier.friend, earlier.friend_kind, earlier.place)
+    fresh = cast_for(
+        request, frame, replace(assign(request, frame), hero=earlier.roles().hero), {}, random
+    )
+    kept = Cast(
+        earlier.hero,
+        earlier.kind,
+        earlier.female,
+        earlier.friend,
+        earlier.friend_kind,
+        earlier.place,
+    )
     return kept.given({role: getattr(fresh, role) for role in (*STAND_INS, "by_name")})
 
 
@@ -167,7 +194,9 @@ def _is_female(being: Mention, pronoun: bool | None, random: Random) -> bool:
         return random.random() < 0.5 if pronoun is None else pronoun
     words = being.name.lower().split()
     known = next((IS_FEMALE[word] for word in words if word in IS_FEMALE), None)
-    guess = re.search(r"^(mrs|ms|miss)\b|(a|ie|ine|elle|ette|lyn|[美丽花芳娜婷雪红莉])$", being.name.lower())
+    guess = re.search(
+        r"^(mrs|ms|miss)\b|(a|ie|ine|elle|ette|lyn|[美丽花芳娜婷雪红莉])$", being.name.lower()
+    )
     return bool(guess) if known is None else known
 
 

@@ -24,7 +24,9 @@ def translated(text: str) -> str:
     kind = next((kind for word, kind in _KIN.items() if word in folded), "")
     name = ""
     for found in filter(None, (pattern.search(folded) for pattern in _NAMED)):
-        if not (_SUBJECT.search(found[1]) or re.search("|".join([*_KIN, "故事", "童话"]), found[1])):
+        if not (
+            _SUBJECT.search(found[1]) or re.search("|".join([*_KIN, "故事", "童话"]), found[1])
+        ):
             # The name stays in the script that it was typed in.
             name = text[found.start(1) : found.end(1)] if len(text) == len(folded) else found[1]
             folded = folded.replace(found[1], " ")

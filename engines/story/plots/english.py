@@ -49,7 +49,9 @@ def _third_person(verb: str) -> str:
     return re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|sh|ch|x|o)$", r"\1e", verb)) + "s"
 
 
-PAST = {verb: re.sub(r"(?<=[^aeiou])y$", "i", _stem(verb)) + "ed" for verb in listed("verbs", "regular")}
+PAST = {
+    verb: re.sub(r"(?<=[^aeiou])y$", "i", _stem(verb)) + "ed" for verb in listed("verbs", "regular")
+}
 PAST |= dict(pair.split(":") for pair in listed("verbs", "irregular"))
 # Each form of a verb: its plain form, and whether it is "present", "past" or "ing".
 VERBS = (

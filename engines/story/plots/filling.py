@@ -59,7 +59,11 @@ class Filler:
         elif word.lower() in _ROLES:
             new = self._own(getattr(cast, _ROLES[word.lower()]))
             if before.count('"') % 2:
-                new = re.sub(r"\b(his|her)\b", "my" if _BY_HERO.match(found.string, found.end()) else "your", new)
+                new = re.sub(
+                    r"\b(his|her)\b",
+                    "my" if _BY_HERO.match(found.string, found.end()) else "your",
+                    new,
+                )
         elif word.lower() == "his" and _NO_NOUN.match(found.string, found.end()):
             new = "hers" if cast.female else "his"
         else:
@@ -77,7 +81,9 @@ class Filler:
         if noun in ("lad", "dormouse") and not self._linking:
             return found[0]
         friend = cast.friend_kind.partition(" ")[2] or "friend"
-        phrase = {"lad": cast.kind, "dormouse": friend, "keepsake": cast.thing, "troll": cast.foe}[noun]
+        phrase = {"lad": cast.kind, "dormouse": friend, "keepsake": cast.thing, "troll": cast.foe}[
+            noun
+        ]
         if found["article"]:
             return found["article"][0] + indefinite(phrase)[1:]
         if found["noun"].istitle():
@@ -90,7 +96,9 @@ class Filler:
         cast = self._cast
         kinds = {"Hans": _head(cast.kind), "Pip": _head(cast.friend_kind.partition(" ")[2])}
         name, kind = cast.hero if word == "Hans" else cast.friend, kinds[word]
-        ordinary = kind in ("", "girl", "boy", *KIN) or kinds["Hans"] == kinds["Pip"] or cast.by_name
+        ordinary = (
+            kind in ("", "girl", "boy", *KIN) or kinds["Hans"] == kinds["Pip"] or cast.by_name
+        )
         spoken = before.count('"') % 2 == 1
         paired = after.startswith(" and Pip") or before.endswith("Hans and ")
         if self._linking or ordinary or spoken or paired or not _NARRATED.search(before):

@@ -59,7 +59,7 @@ def kindred(firsts: tuple[str, ...], seconds: tuple[str, ...]) -> list[list[int]
 
     tellings = range(len(firsts))
     return [
-        sorted((m for m in tellings if fits(n, m)), key=lambda m: -likeness(n, m))[:KINDRED]  # noqa: B023
+        sorted((m for m in tellings if fits(n, m)), key=lambda m: -likeness(n, m))[:KINDRED]
         for n in tellings
     ]
 

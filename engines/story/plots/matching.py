@@ -53,7 +53,9 @@ class Matcher:
         """Return the stems that the plot is to be about."""
         # Whoever is cast is in the tale whatever its plot, but a trade suggests one.
         cast = [m for m in (roles.hero, roles.friend, *roles.others) if m]
-        spent = (f"{m.noun} baby" if m.noun not in PEOPLE else m.noun * (m.noun in KIN) for m in cast)
+        spent = (
+            f"{m.noun} baby" if m.noun not in PEOPLE else m.noun * (m.noun in KIN) for m in cast
+        )
         return set(content(request.topic)) - set(content(" ".join(spent))) - _FILLERS
 
     def suitability(self, request: TaleRequest, frame: Plot, roles: Roles) -> float:

@@ -16,7 +16,10 @@ from engines.story.text import WORD, readable
 
 READ = 400  # characters of a long opening in which its cast is looked for
 _PRONOUN = re.compile(r"\b(?:(?P<she>she|her|herself)|he|his|him|himself)\b", re.I)
-_OCCASIONS = {*"day night time adventure one ending birthday way tooth temper".split(), *LISTS["outings"]}
+_OCCASIONS = {
+    *"day night time adventure one ending birthday way tooth temper".split(),
+    *LISTS["outings"],
+}
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,9 @@ def _read(text: str, is_word: Callable[[str], bool], opens: bool) -> TaleRequest
     if missing := [m for m in beings[1:] if m.noun and m.noun in lost]:
         themes = {"wish": f"find his {missing[0].phrase}"}
     # Whoever is feared or looked for does not come along.
-    away = themes.get("fear") or re.sub(r"^(?!find|meet|visit|see|be|have|go).*", "", themes.get("wish", ""))
+    away = themes.get("fear") or re.sub(
+        r"^(?!find|meet|visit|see|be|have|go).*", "", themes.get("wish", "")
+    )
     beings[1:] = [m for m in beings[1:] if not (m.typed and m.typed in away)]
     things = [m for m in rest if m.noun in NOUNS["thing"]]
     things += [m for m in rest if m.owned and m.typed in lost and m.noun not in _OCCASIONS]
@@ -85,7 +90,9 @@ def _read(text: str, is_word: Callable[[str], bool], opens: bool) -> TaleRequest
     )
 
 
-def _is_being(found: Mention, said: Predicate | None, first: bool, is_word: Callable[[str], bool]) -> bool:
+def _is_being(
+    found: Mention, said: Predicate | None, first: bool, is_word: Callable[[str], bool]
+) -> bool:
     if found.name:
         return True
     if found.noun in BEINGS or found.noun in NOUNS["vehicle"]:
@@ -94,7 +101,9 @@ def _is_being(found: Mention, said: Predicate | None, first: bool, is_word: Call
     if not found.determiner or found.noun in _OCCASIONS:
         return False
     # Anything else is someone if it acts or has a character, as may a word that no tale has had.
-    unheard_of = found.determiner in ("a", "an") and not (is_word(found.noun) or found.noun in KNOWN)
+    unheard_of = found.determiner in ("a", "an") and not (
+        is_word(found.noun) or found.noun in KNOWN
+    )
     acts = bool(said and (said.relative or (first and said.finite)))
     return acts or (first and (found.has_character or unheard_of))
 

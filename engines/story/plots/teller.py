@@ -43,11 +43,18 @@ class Telling:
 
 
 class Teller:
-    def __init__(self, library: SceneLibrary, decoder: Callable[[int, str], SceneDecoder], is_word: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        library: SceneLibrary,
+        decoder: Callable[[int, str], SceneDecoder],
+        is_word: Callable[[str], bool],
+    ) -> None:
         self._library, self._decoder, self._is_word = library, decoder, is_word
         self._planner = Planner(library)
 
-    def begin(self, request: Request, wanted: TaleRequest, notes: tuple[LazyText, ...]) -> Decoding[Reply]:
+    def begin(
+        self, request: Request, wanted: TaleRequest, notes: tuple[LazyText, ...]
+    ) -> Decoding[Reply]:
         asked = f"/{request.command} {request.text}".strip()
         return self._start(request, wanted, asked, None, notes)
 
@@ -58,7 +65,11 @@ class Teller:
             state = {**request.state, "pronouns": dict([*pronouns.items()][-REMEMBERED:])}
             return self._reply(replace(tale, cast=tale.cast.with_pronoun(choice == "she")), state)
         # A night's training may have taken an operator's scenes out of the library.
-        lost = not all(s in self._library for s in (*tale.ahead, *(f"{e}/meet" for e in tale.episodes)) if "/" in s)
+        lost = not all(
+            s in self._library
+            for s in (*tale.ahead, *(f"{e}/meet" for e in tale.episodes))
+            if "/" in s
+        )
         if tale.ended or lost:
             raise UserError("There is no tale to go on with. Start one with /story.")
         closing = request.command == "end"
@@ -74,7 +85,12 @@ class Teller:
         return self._reply((yield from self._told(tale, request)), request.state)
 
     def _start(
-        self, request: Request, wanted: TaleRequest, asked: str, cast: Cast | None, notes: tuple[LazyText, ...]
+        self,
+        request: Request,
+        wanted: TaleRequest,
+        asked: str,
+        cast: Cast | None,
+        notes: tuple[LazyText, ...],
     ) -> Decoding[Reply]:
         random, in_parts = Random(request.seed), asked.startswith("/adventure")
         heard, pronouns = request.state.get("recent", []), request.state.get("pronouns", {})
@@ -116,14 +132,19 @@ class Teller:
         told = [list(pair) for pair in zip(scenes, texts, strict=True)]
         return replace(tale, told=told, ahead=tale.ahead[stop:] if stop else [])
 
-    def _reply(self, tale: Telling, state: Mapping[str, Any], notes: tuple[LazyText, ...] = ()) -> Reply:
+    def _reply(
+        self, tale: Telling, state: Mapping[str, Any], notes: tuple[LazyText, ...] = ()
+    ) -> Reply:
         filler = Filler(tale.cast, introduced=tale.told[0][0] != "openings/hero")
         text, last = tale.opening, "openings/"
         for scene, written in tale.told:
             if scene == "links/trait":
                 written = written.replace("Hans", _SUBJECTS[tale.cast.trait_of])
             linking = scene.startswith(("links/", "openings/"))
-            runs_on = (linking and last.startswith(("links/", "openings/"))) or scene in (FORK, "links/carried")
+            runs_on = (linking and last.startswith(("links/", "openings/"))) or scene in (
+                FORK,
+                "links/carried",
+            )
             runs_on |= bool(re.search("/(kindness|reward)$", scene))
             text += (" " if runs_on else "\n\n") + filler.fill(written, linking)
             last = scene
@@ -141,10 +162,20 @@ class Teller:
         offers[-1:] += [[(LazyText("End it"), "/end")] if tale.ahead else []]
         offers[-1].append((LazyText("Another"), tale.asked))
         if tale.title:
-            label = LazyText("{name} is a he", name=tale.cast.hero) if tale.cast.female else LazyText("{name} is a she", name=tale.cast.hero)
+            label = (
+                LazyText("{name} is a he", name=tale.cast.hero)
+                if tale.cast.female
+                else LazyText("{name} is a she", name=tale.cast.hero)
+            )
             offers[-1].append((label, "/more he" if tale.cast.female else "/more she"))
-        details = {"title": title, "plot": [scene for scene, _ in tale.told], "cast": tale.cast.by_role()}
-        return Reply(text.strip(), title, notes, details, {**state, "tale": asdict(tale)}, offers=offers)
+        details = {
+            "title": title,
+            "plot": [scene for scene, _ in tale.told],
+            "cast": tale.cast.by_role(),
+        }
+        return Reply(
+            text.strip(), title, notes, details, {**state, "tale": asdict(tale)}, offers=offers
+        )
 
 
 def _with_forks(plan: Plan, forks: int) -> list[str]:

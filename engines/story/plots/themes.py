@@ -83,7 +83,9 @@ def _wish(said: Predicate) -> str:
         return ""
     wish = said.after("want to", "wish to", "hope to", "try to", "need to", "has to", "dream of")
     if wish:
-        return _plain(wish) if wish.partition(" ")[0] in VERBS or said.after("to") else f"see {wish}"
+        return (
+            _plain(wish) if wish.partition(" ")[0] in VERBS or said.after("to") else f"see {wish}"
+        )
     if could := said.after("could") if said.verb == "wish" else "":
         return could
     if wanted := said.after("want", "wish for"):

@@ -25,7 +25,9 @@ from engines.story.text import BEGIN, WORD
 class Freedom:
     temperature: float
     joins: float  # the chance that a sentence is finished from another telling, if one fits
-    reach: int = 0  # if set, any parts may be joined, and spliced where they share so many characters
+    reach: int = (
+        0  # if set, any parts may be joined, and spliced where they share so many characters
+    )
 
 
 # Every option is sound, so the temperatures are high: the network's favourites would grow stale.
@@ -67,7 +69,9 @@ class _Row:
 class SceneDecoder:
     """Words the scenes of one message."""
 
-    def __init__(self, runtime: Runtime, vocabulary: Vocabulary, seed: int, creativity: str) -> None:
+    def __init__(
+        self, runtime: Runtime, vocabulary: Vocabulary, seed: int, creativity: str
+    ) -> None:
         self._runtime, self._vocabulary = runtime, vocabulary
         self._freedom = FREEDOM[creativity]
         self._sampler = Sampler(seed, self._freedom.temperature)
