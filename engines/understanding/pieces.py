@@ -1,0 +1,43 @@
+"""Cuts text into the encoder's word pieces, alike in training and serving."""
+
+from itertools import accumulate
+
+from sentencepiece import SentencePieceProcessor
+
+from engines.script import plain
+
+START, END = 1, 2
+LONGEST = 64  # pieces that the encoder reads at once, with its start and end marks
+SEGMENTS = 5  # a lone text; and in each text of a pair, the pieces that the other lacks or has
+
+Row = tuple[list[int], list[int]]  # piece ids, and each one's segment
+
+
+def normalised(text: str) -> str:
+    return " ".join(plain(text).encode(errors="replace").decode().split())
+
+
+class Pieces:
+    def __init__(self, model: bytes) -> None:
+        self._processor = SentencePieceProcessor(model_proto=model)
+
+    def ids(self, text: str) -> list[int]:
+        return list(self._processor.encode(normalised(text)))
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Return where each piece starts and ends in the normalised text."""
+        pieces = self._processor.encode(normalised(text), out_type=str)
+        ends = [end - 1 for end in accumulate(map(len, pieces))]  # the first has an added space
+        return list(zip([0, *ends], ends, strict=False))
+
+
+def single(ids: list[int]) -> Row:
+    framed = [START, *ids[: LONGEST - 2], END]
+    return framed, [0] * len(framed)
+
+
+def paired(first: list[int], second: list[int]) -> Row:
+    """Set two texts side by side. Marking what they share lets few examples go a long way."""
+    first, second = first[: LONGEST // 2 - 2], second[: LONGEST // 2 - 1]
+    segments = [2, *(1 + (n in second) for n in first), 2, *(3 + (n in first) for n in second), 4]
+    return [START, *first, END, *second, END], segments
