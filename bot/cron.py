@@ -12,6 +12,7 @@ def _named(match: re.Match[str]) -> str:
     first, last = (0, 6) if match[1] == "*" else (int(match[1]), int(match[2] or match[1]))
     if max(first, last) > 7:
         raise ValueError("no such day")
+    last = 7 if first > last == 0 else last  # as in fri-sun
     return ",".join(_DAYS[first : last + 1 : int(match[3] or 1)])
 
 
@@ -24,6 +25,7 @@ class Cron:
     def __init__(self, line: str, zone: tzinfo) -> None:
         *fields, weekdays = line.split()
         # APScheduler counts days from Monday, and cron from Sunday.
+        weekdays = re.sub("|".join(_DAYS), lambda day: str(_DAYS.index(day[0])), weekdays.lower())
         weekdays = re.sub(r"(\*|\d+)(?:-(\d+))?(?:/(\d+))?", _named, weekdays)
         self._trigger = CronTrigger.from_crontab(" ".join([*fields, weekdays]), UTC)
         self._zone = zone

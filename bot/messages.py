@@ -32,6 +32,12 @@ class Message:
     admin: bool = False  # of this group
     state: Mapping[str, Any] | None = None  # a button acts on its own message, not on the latest
     file: tuple[str, bytes] | None = None
+    direct_topic: int | None = None  # in a channel's direct messages, whose they are
+
+    @property
+    def topic(self) -> int | None:
+        """The part of its chat that has a conversation of its own. A forum's topics share one."""
+        return self.direct_topic or (None if self.group else self.thread)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import sys
 import typer
 
 from bot.cli import backups, doctor, generating, serving, training, versions
+from bot.ops import logs
 from checkpoints.format import Damaged
 from engines.protocol import UserError
 
@@ -47,9 +48,7 @@ def main() -> None:
     try:
         app(prog_name="nightquill")
     except* (UserError, Damaged, OSError, UnicodeDecodeError) as failure:
-        cause: BaseException = failure
-        while isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]
+        cause = logs.first(failure)
         if isinstance(cause, UnicodeDecodeError):
             cause = UserError("The input is not UTF-8. Save it as UTF-8.")
         elif isinstance(cause, OSError) and cause.filename:

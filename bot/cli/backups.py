@@ -2,6 +2,7 @@
 
 import tempfile
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -15,6 +16,16 @@ _SNAPSHOT = "redis/appendonly.aof"
 _FOLDERS = ("models", "corpora")
 _PARTS = {*_FOLDERS, "redis"}
 Archive = Annotated[Path, typer.Argument(help="A .zip file.")]
+
+
+def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Yield a path and all under it, through links, except those back to a folder above."""
+    if path.is_symlink() and not path.exists():
+        raise UserError(f"{path} is a link to nothing. Mend it or remove it, and back up again.")
+    if path.exists() and path.resolve() not in above:
+        yield path
+        for entry in sorted(path.iterdir()) if path.is_dir() else ():
+            yield from _walk(entry, (*above, path.resolve()))
 
 
 def backup(archive: Archive) -> None:
@@ -32,7 +43,7 @@ def backup(archive: Archive) -> None:
         with zipfile.ZipFile(
             partial := Path(scratch, "partial"), "w", strict_timestamps=False
         ) as packed:
-            for file in (file for name in _FOLDERS for file in (chosen.home / name).rglob("*")):
+            for file in (file for name in _FOLDERS for file in _walk(chosen.home / name)):
                 packed.write(file, file.relative_to(chosen.home))
             if not chosen.redis_url:
                 server, dump = PrivateServer(chosen.home), chosen.home / "redis" / "dump.rdb"

@@ -58,12 +58,14 @@ def _telegram(chosen: Settings) -> Iterator[Finding]:
     if not me.can_read_all_group_messages:
         yield (
             NOTE,
-            "Privacy mode is on. In groups, commands, /chat and replies work, but plain mentions "
-            "and /chance do not. To change that, send /setprivacy to @BotFather and add the bot "
+            f"Privacy mode is on. In groups, only replies and commands such as /chat@{me.username} "
+            "are sure to arrive. To change that, send /setprivacy to @BotFather and add the bot "
             "to the group again.",
         )
     if not me.supports_inline_queries:
         yield NOTE, "Inline mode is off. To turn it on, send /setinline to @BotFather."
+    if not me.supports_guest_queries:
+        yield NOTE, "Guest mode is off. To turn it on, open the bot's settings in @BotFather."
 
 
 def _redis(chosen: Settings) -> Iterator[Finding]:
@@ -79,8 +81,6 @@ def _redis(chosen: Settings) -> Iterator[Finding]:
         url, private = stack.enter_context(redis_server.running(chosen))
         jobs = Jobs(url)
         info: dict[str, Any] = stack.enter_context(jobs.redis).info()
-        if int(str(info["redis_version"]).split(".")[0]) < 7:
-            yield FAULT, f"Redis {info['redis_version']} is too old. Install 7.0 or later."
         yield OK, f"{'private Redis' if private else 'Redis'} {info['redis_version']}"
         if not info["aof_enabled"]:
             yield (
@@ -114,7 +114,11 @@ def _store(chosen: Settings) -> Iterator[Finding]:
         try:
             yield OK, f"{name} model {spec.load(store.load(name)).version}"
         except Damaged as error:
-            yield FAULT, f"{error} Run: nightquill models rollback {name}"
+            said = str(error).rstrip(".")
+            yield (
+                FAULT,
+                f"{said}. To go back, run: nightquill models rollback {name}",
+            )
 
 
 def _gpu(chosen: Settings) -> Iterator[Finding]:
@@ -138,7 +142,8 @@ def doctor() -> None:
             findings.append(
                 (
                     FAULT,
-                    f"{error}. Check NIGHTQUILL_HOME, NIGHTQUILL_STORE_URL and their permissions.",
+                    f"{str(error).rstrip('.')}. Check NIGHTQUILL_HOME, NIGHTQUILL_STORE_URL "
+                    "and their permissions.",
                 )
             )
         for level, words in findings:

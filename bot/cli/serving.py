@@ -58,6 +58,6 @@ def worker(
             os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
         die_with_parent()
     chosen = settings.load()
-    logs.configure(chosen.log_level)
+    logs.configure(chosen.log_level, sees_users=False)
     with redis_server.running(chosen) as (url, _):
         serve(url, require_gpu)

@@ -1,10 +1,13 @@
 """`nightquill models`."""
 
+import sys
+
 import typer
 
 from bot import settings
 from bot.cli.common import AsJson, EngineName, check_version, emit
 from bot.training import corpora
+from checkpoints.format import Damaged
 from engines import registry
 
 models = typer.Typer(help="List the versions of each model, or choose the live one.")
@@ -16,7 +19,11 @@ def listing(context: typer.Context, as_json: AsJson = False) -> None:
         return
     store = settings.load().store()
     for engine in registry.ENGINES:
-        live = store.pointer(engine).version
+        try:
+            live = store.pointer(engine).version
+        except Damaged as error:  # the list is what the operator needs to mend it
+            live = ""
+            print(error, file=sys.stderr)
         for version, facts in store.versions(engine).items():
             kept: dict[str, object] = {
                 key: facts[key]

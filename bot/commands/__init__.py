@@ -4,14 +4,18 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from redis import RedisError
+
 from bot.commands import chats, creative, operating, personal, teaching
 from bot.commands.context import Context, EngineContext
 from bot.i18n.translations import render
 from bot.messages import Answer, Message
+from bot.ops import logs
 from engines import registry
 from engines.protocol import LazyText, UserError
 
 Audience = Literal["everyone", "owner", "admin", "operator"]
+ON_REPLIED_TEXT = ("check",)  # sent bare as a reply, these take the text that they reply to
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Command:
     handler: Callable[[Context, Message], Awaitable[Answer]]
     summary: LazyText
     audience: Audience = "everyone"
+    once: bool = False  # it must never run again after an interruption
 
 
 def table() -> dict[str, Command]:
@@ -32,11 +37,22 @@ def table() -> dict[str, Command]:
     return engines | _OWN
 
 
+def runs_once(message: Message) -> bool:
+    return message.command in _OWN and _OWN[message.command].once
+
+
+def is_leaving(message: Message) -> bool:
+    """Tell whether a message asks to be forgotten or left alone, which is never refused."""
+    return message.command == "forget" or (message.command, message.text.lower()) == (
+        "daily",
+        "off",
+    )
+
+
 def passes_mute(message: Message) -> bool:
     """Tell whether a muted group still gets an answer. A progress message is kept up to date."""
-    return message.command in ("unmute", "forget") or (
-        message.operator and message.command == "retrain"
-    )
+    watching = message.operator and message.command == "retrain"
+    return watching or message.command == "unmute" or is_leaving(message)
 
 
 def menu(group: bool, admin: bool, operator: bool) -> dict[str, LazyText]:
@@ -84,13 +100,17 @@ _OWN = {
     "mute": Command(chats.mute, LazyText("keep me quiet in this group"), "admin"),
     "unmute": Command(chats.mute, LazyText("let me speak again"), "admin"),
     "chance": Command(chats.chance, LazyText("how often I join in unasked, in percent"), "admin"),
-    "teach": Command(teaching.teach, LazyText("teach me: /teach question | answer"), "admin"),
-    "unteach": Command(teaching.unteach, LazyText("remove a taught pair"), "admin"),
+    "teach": Command(
+        teaching.teach, LazyText("teach me: /teach question | answer"), "admin", once=True
+    ),
+    "unteach": Command(teaching.unteach, LazyText("remove a taught pair"), "admin", once=True),
     "status": Command(operating.status, LazyText("live models, votes and workers"), "operator"),
-    "retrain": Command(operating.retrain, LazyText("train now, or cancel"), "operator"),
-    "rollback": Command(operating.rollback, LazyText("go back to the model before"), "operator"),
+    "retrain": Command(operating.retrain, LazyText("train now, or cancel"), "operator", once=True),
+    "rollback": Command(
+        operating.rollback, LazyText("go back to the model before"), "operator", once=True
+    ),
     "corpora": Command(
-        operating.corpora, LazyText("list, add and remove training text"), "operator"
+        operating.corpora, LazyText("list, add and remove training text"), "operator", once=True
     ),
 }
 
@@ -106,4 +126,9 @@ async def run(context: EngineContext, message: Message) -> Answer:
         raise UserError("Only the bot's operators can do that.")
     if command.audience != "everyone" and message.group and not (message.admin or message.operator):
         raise UserError("Only this group's admins can do that.")
-    return await command.handler(context, message)
+    try:
+        return await command.handler(context, message)
+    except (OSError, RedisError) as error:
+        if not message.operator:
+            raise
+        raise UserError("That failed: {cause}", cause=logs.cause(error)) from error

@@ -72,6 +72,8 @@ async def daily(context: Context, message: Message) -> Answer:
         return Answer(LazyText("No more daily poems here."))
     if not message.text and await conversations.daily(chat):
         return _promise(await conversations.options(chat))
+    if message.group and not await context.serves(chat, chat):
+        raise UserError("Daily poems go only to the groups that my operator has allowed.")
     found = re.fullmatch(r"([01]?\d|2[0-3])[:：.]([0-5]\d)(?:\s+(.+))?", message.text)
     if not found:
         raise UserError(
@@ -83,7 +85,11 @@ async def daily(context: Context, message: Message) -> Answer:
     options = {"daily": f"{int(found[1]):02}:{found[2]}", "zone": zone}
     due = next_daily(options, time.time())
     await conversations.set_options(
-        chat, **options, language=message.language, thread=message.thread or 0
+        chat,
+        **options,
+        language=message.language,
+        thread=message.thread or 0,
+        direct_topic=message.direct_topic or 0,
     )
     await conversations.set_daily(chat, due)
     return _promise(options)

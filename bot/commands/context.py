@@ -8,7 +8,7 @@ from redis.asyncio import Redis
 
 from bot.messages import Message
 from bot.settings import Settings
-from bot.state import redis_server
+from bot.state import redis_clients
 from bot.state.conversations import Conversations, UserState
 from bot.state.models import Models
 from bot.state.taught_pairs import TaughtPairs
@@ -48,7 +48,7 @@ class Context(EngineContext):
         self.taught_pairs = TaughtPairs(redis)
 
     async def recall(self, message: Message) -> UserState:
-        return await self.conversations.recall(message.chat, message.user)
+        return await self.conversations.recall(message.chat, message.user, message.topic)
 
     async def taught(self, message: Message) -> TaughtPair | None:
         return await self.taught_pairs.nearest(message.chat, message.text)
@@ -56,10 +56,18 @@ class Context(EngineContext):
     def effort(self) -> float:
         return self.models.effort()
 
+    async def serves(self, user: int, chat: int) -> bool:
+        """Tell whether a user or a chat is allowed. A supergroup counts as its old group."""
+        settings = self.settings
+        if not settings.allowed or user in settings.admins or settings.allowed & {user, chat}:
+            return True
+        formerly = (await self.conversations.options(chat)).get("formerly")
+        return formerly is not None and int(formerly) in settings.allowed
+
 
 @asynccontextmanager
 async def opened(settings: Settings, redis_url: str) -> AsyncIterator[Context]:
     jobs = Jobs(redis_url)
     with jobs.redis:
-        async with redis_server.connect(redis_url) as redis:
+        async with redis_clients.connect(redis_url) as redis:
             yield Context(settings, redis, jobs)

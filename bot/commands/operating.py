@@ -117,6 +117,6 @@ async def _add(engine: str, name: str, content: bytes) -> Answer:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, Path(name).name.lstrip(".")[-80:] or "corpus.txt")
         await asyncio.to_thread(file.write_bytes, content)
-        command = (sys.executable, "-m", "bot", "corpora", "add", engine, str(file))
+        command = (sys.executable, "-P", "-m", "bot", "corpora", "add", engine, str(file))
         child = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=STDOUT)
         return Answer((await child.communicate())[0].decode().strip())

@@ -62,7 +62,7 @@ async def settings(context: Context, message: Message) -> Answer:
 
 
 async def reset(context: Context, message: Message) -> Answer:
-    await context.conversations.reset(message.chat, message.user)
+    await context.conversations.reset(message.chat, message.user, message.topic)
     return Answer(LazyText("Our conversation here is cleared. Your openings and settings stay."))
 
 

@@ -11,10 +11,12 @@ from bot import commands, pipeline
 from bot.commands.context import Context
 from bot.i18n.translations import render
 from bot.messages import Answer, Message
-from bot.ops import metrics
+from bot.ops import logs, metrics
 from bot.queue import stored_answers
-from bot.queue.inbox import LEASE, Claim, Inbox, Kind, Task
-from bot.queue.platform import GivenUp, LeaseLost, Platform, Rejected, Unauthorised
+from bot.queue.inbox import LEASE, Inbox
+from bot.queue.platform import GivenUp, Platform, Rejected, Unauthorised
+from bot.queue.tasks import Claim, Kind
+from bot.state import fencing
 from engines.protocol import LazyText, UserError
 
 log = logging.getLogger(__name__)
@@ -44,7 +46,7 @@ class Dispatcher:
                 claims = await self._inbox.claim(room) if room > 0 else []
                 for claim in claims:
                     self._thinking += 1
-                    self._held[claim.queue, claim.holder] = claim
+                    self._held[claim.lease] = claim
                     tasks.create_task(self._handle(claim))
                 if self._draining and not self._held and not self._inbox.stirred.is_set():
                     renewing.cancel()
@@ -64,20 +66,29 @@ class Dispatcher:
         task, message = claim.task, claim.task.message
         if claim.answers:
             return stored_answers.load(claim.answers)
-        if task.kind in (Kind.NOTICE, Kind.CALLBACK_ANSWER):
+        if task.is_ready:
             return [Answer(message.text, picture=base64.b64decode(task.picture) or None)]
         if task.kind == Kind.INLINE:  # with more queries behind this one, the user has typed on
             return [] if claim.behind else await pipeline.suggest(self._context, message)
         if await self._is_muted(message):
             return []
+        answers = await self._run(claim)
+        await self._inbox.record(claim, answers=stored_answers.dump(answers, message.language))
+        return answers
+
+    async def _run(self, claim: Claim) -> list[Answer]:
+        if claim.begun:
+            unsure = LazyText("That was interrupted, and may have taken effect. Please check.")
+            return [Answer(unsure, failed=True)]
         try:
-            answer = await pipeline.respond(self._context, await self._platform.complete(task))
+            message = await self._platform.complete(claim.task)
         except UserError as error:
-            answer = Answer(error, failed=True)
-        stored = stored_answers.dump([answer], message.language)
-        if not await self._inbox.store_answers(claim, stored):
-            raise LeaseLost
-        return [answer]
+            return [Answer(error, failed=True)]
+        if not message:
+            return []
+        if commands.runs_once(message):
+            await self._inbox.record(claim, begun=1)
+        return [await pipeline.respond(self._context, message)]
 
     async def _is_muted(self, message: Message) -> bool:
         if not message.group or commands.passes_mute(message):
@@ -85,6 +96,15 @@ class Dispatcher:
         return bool((await self._context.conversations.options(message.chat)).get("muted"))
 
     async def _handle(self, claim: Claim) -> None:
+        fencing.lease.set(claim.lease)
+        try:
+            await self._settle(claim)
+        except fencing.LeaseLost:
+            log.warning("Another replica took over %s", claim.task.id)
+        finally:
+            self._held.pop(claim.lease, None)
+
+    async def _settle(self, claim: Claim) -> None:
         started, inbox = time.monotonic(), self._inbox
         try:
             try:
@@ -101,28 +121,22 @@ class Dispatcher:
             metrics.ERRORS.labels("refused").inc()
             log.warning("The answer to %s was refused (%s); it is dropped", claim.task.id, error)
             await inbox.finish(claim)
-        except GivenUp:
-            await self._set_aside(claim)
-        except LeaseLost:
-            log.warning("Another replica took over %s", claim.task.id)
-        except Unauthorised:
+        except GivenUp as error:
+            await self._set_aside(claim, error.__cause__)
+        except (fencing.LeaseLost, Unauthorised):
             raise
         except Exception:
             metrics.ERRORS.labels("bug").inc()
             log.exception("Answering %s failed", claim.task.id)
-            del self._held[claim.queue, claim.holder]
-            await inbox.renew([claim], 0.2 * claim.tries)
-        finally:
-            self._held.pop((claim.queue, claim.holder), None)
+            del self._held[claim.lease]
+            await inbox.release(claim, 0.2 * claim.tries)
 
-    async def _set_aside(self, claim: Claim) -> None:
-        task = claim.task
+    async def _set_aside(self, claim: Claim, error: BaseException | None) -> None:
+        task, cause = claim.task, f" ({logs.cause(error)})" if error else ""
         metrics.ERRORS.labels("set_aside").inc()
-        log.error("%s keeps failing, and is set aside", task.id)
+        log.error("%s keeps failing%s, and is set aside", task.id, cause)
         if task.kind == Kind.REQUEST:
-            sorry = render(
-                LazyText("Sorry, something went wrong with that one."), task.message.language
-            )
-            message = replace(task.message, command="", text=sorry, state=None)
-            await self._inbox.put(Task(f"{task.id}:sorry", Kind.NOTICE, message, task.reply_to))
+            sorry = LazyText("Sorry, something went wrong with that one.")
+            apology = task.saying(render(sorry, task.message.language))
+            await self._inbox.put(replace(apology, id=f"{task.id}:sorry"))
         await self._inbox.set_aside(claim)

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from bot.messages import Answer, Message
-from bot.queue.inbox import Claim, Task
+from bot.queue.tasks import Claim, Task
 
 
 class Rejected(Exception):
@@ -14,17 +14,13 @@ class GivenUp(Exception):
     """The platform works, but keeps failing on this one call."""
 
 
-class LeaseLost(Exception):
-    """The lease ran out, and the task is now another replica's."""
-
-
 class Unauthorised(Exception):
     """The platform refuses the bot's credentials, so the bot must stop."""
 
 
 class Platform(Protocol):
-    async def complete(self, task: Task) -> Message:
-        """Return a task's message, with whatever else its command needs from the platform."""
+    async def complete(self, task: Task) -> Message | None:
+        """Return a task's message with all that its command needs, or None to leave it."""
 
     async def send(self, claim: Claim, answers: list[Answer]) -> None:
         """Deliver a task's answers, and finish it. Only an inline query has other than one."""

@@ -16,8 +16,9 @@ from bot.commands.context import Context
 from bot.commands.operating import queue_training
 from bot.cron import Cron
 from bot.messages import Message
-from bot.ops import malloc
-from bot.queue.inbox import Inbox, Kind, Task
+from bot.ops import logs, malloc, outages
+from bot.queue.inbox import Inbox
+from bot.queue.tasks import Kind, Task
 from bot.state import keys
 from bot.state.redis_server import PrivateServer
 from bot.training import reports
@@ -25,9 +26,10 @@ from engines import registry
 
 log = logging.getLogger(__name__)
 
-LAST_NIGHT = keys.key("schedule")  # the moment up to which the schedule has been served
+LAST_NIGHT = keys.key("schedule")  # no night before this moment is made up for
 LAST_TRAINING = keys.key("trained")  # when each engine's last job ended, and how
 WATCHERS = keys.key("watchers")  # for each chat, the message that shows how training goes
+DAILY_TASK = "daily:"  # how the id of a daily poem's task starts
 PROGRESS = 5  # seconds between updates of a progress message
 
 
@@ -69,25 +71,41 @@ class Scheduler:
         models = self._context.models
         await asyncio.to_thread(models.refresh)
         while models.complaints:
-            version, complaint = models.complaints.pop()
-            await self._tell(f"damaged:{version}", complaint)
+            await self._complain(models.complaints.pop())
+
+    async def _complain(self, complaint: str) -> None:
+        """Tell the operators, once a day at most, however many replicas find the same."""
+        await self._tell(f"trouble:{sha256(complaint.encode()).hexdigest()[:24]}", complaint)
 
     async def retrain(self) -> None:
         """Queue the night's jobs if they have fallen due since the last time, however long ago."""
         settings, now = self._context.settings, time.time()
         if settings.retrain_cron == "off":
             return
-        last = float(await self._redis.set(LAST_NIGHT, now, nx=True, get=True) or now)
-        due = Cron(settings.retrain_cron, settings.timezone).after(last)
-        # If this replica dies before it is done, the claim runs out and another does the work.
-        claim = self._redis.lock(keys.key("schedule", due), timeout=60)
-        if due <= now and await claim.acquire(blocking=False):
-            for engine in registry.ENGINES:
-                queued = await asyncio.to_thread(
-                    queue_training, self._context, engine, only_if_due=True
-                )
-                log.info("Nightly training of %s is %s", engine, "queued" if queued else "skipped")
-            await self._redis.set(LAST_NIGHT, now)
+        await self._redis.set(LAST_NIGHT, now, nx=True)
+        cron = Cron(settings.retrain_cron, settings.timezone)
+        for engine in registry.ENGINES:
+            served = keys.key("schedule", engine)
+            due = cron.after(
+                max(map(float, filter(None, await self._redis.mget(LAST_NIGHT, served))))
+            )
+            # If this replica fails or dies, the claim runs out, and the work is tried again.
+            claim = self._redis.lock(keys.key("schedule", engine, due), timeout=60)
+            if due <= now and await claim.acquire(blocking=False) and await self._queue(engine):
+                await self._redis.set(served, now)
+
+    async def _queue(self, engine: str) -> bool:
+        try:
+            queued = await asyncio.to_thread(
+                queue_training, self._context, engine, only_if_due=True
+            )
+        except Exception as error:
+            trouble = f"Nightly training of {engine} cannot start"
+            outages.report(trouble, error)
+            await self._complain(f"{trouble} ({logs.cause(error)}).")
+            return False
+        log.info("Nightly training of %s is %s", engine, "queued" if queued else "skipped")
+        return True
 
     async def report(self) -> None:
         """Keep progress messages up to date, and tell the operators how each job ended."""
@@ -141,7 +159,8 @@ class Scheduler:
         command = next(spec.command for spec in registry.ENGINES.values() if spec.daily)
         for chat, due in await conversations.due_dailies():
             options = await conversations.options(chat)
-            if subscribed := "daily" in options and chat != 0:
+            subscribed = "daily" in options and chat != 0
+            if subscribed and await self._context.serves(chat, chat):
                 # In private it is the user's own poem, in their script. In a group it is nobody's.
                 message = Message(
                     chat,
@@ -151,9 +170,10 @@ class Scheduler:
                     language=options["language"],
                     group=chat < 0,
                     thread=int(options["thread"]) or None,
+                    direct_topic=int(options.get("direct_topic", 0)) or None,
                 )
                 name = sha256(f"{chat} {due}".encode()).hexdigest()[:24]
-                await self._inbox.put(Task(f"daily:{name}", Kind.REQUEST, message))
+                await self._inbox.put(Task(f"{DAILY_TASK}{name}", Kind.REQUEST, message))
             await conversations.set_daily(
                 chat, next_daily(options, time.time()) if subscribed else None
             )
@@ -169,8 +189,4 @@ async def _logged(job: Callable[[], Awaitable[None]]) -> None:
     try:
         await job()
     except Exception as error:
-        log.warning(
-            "The scheduled job %s failed (%s); it will be tried again",
-            job.__name__,
-            type(error).__name__,
-        )
+        outages.report(f"The scheduled job {job.__name__} failed", error)

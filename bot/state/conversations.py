@@ -12,11 +12,26 @@ from redis.asyncio.client import Pipeline
 from redis.exceptions import NoPermissionError
 
 from bot.state import keys
+from bot.state.fencing import commit
 
 CONVERSATION = 30 * 86400  # seconds without a message, after which a conversation is dropped
 DAILY = keys.key("daily")  # chats, by when their next poem is due
 PURGES = keys.key("purges")  # when the append-only file is to be rewritten
 PURGE_DELAY = 90  # by then, the counters that name a user for a minute have expired
+# Moves a key. Hashes are merged, and a field that both have keeps its newer value.
+_MOVE = """
+if redis.call('TYPE', KEYS[1]).ok == 'hash' and redis.call('EXISTS', KEYS[2]) == 1 then
+    local fields = redis.call('HGETALL', KEYS[1])
+    for n = 1, #fields, 2 do redis.call('HSETNX', KEYS[2], fields[n], fields[n + 1]) end
+    redis.call('DEL', KEYS[1])
+elseif redis.call('EXISTS', KEYS[1]) == 1 then
+    redis.call('RENAME', KEYS[1], KEYS[2])
+end
+"""
+
+
+def _talk(chat: int, user: int, topic: int | None) -> str:
+    return keys.of_member(chat, user, "talk", *filter(None, [topic]))
 
 
 @dataclass(frozen=True)
@@ -30,11 +45,11 @@ class Conversations:
     def __init__(self, redis: Redis) -> None:
         self._redis: Any = redis
 
-    async def recall(self, chat: int, user: int) -> UserState:
+    async def recall(self, chat: int, user: int, topic: int | None = None) -> UserState:
         reads = self._redis.pipeline(transaction=False)
         reads.hgetall(keys.of_user(user, "settings"))
         reads.hgetall(keys.of_member(chat, user, "prime"))
-        reads.hgetall(keys.of_member(chat, user, "talk"))
+        reads.hgetall(_talk(chat, user, topic))
         settings, primes, states = await reads.execute()
         return UserState(
             settings, primes, {name: json.loads(state) for name, state in states.items()}
@@ -42,29 +57,34 @@ class Conversations:
 
     @staticmethod
     def remember(
-        writes: Pipeline, chat: int, user: int, engine: str, state: Mapping[str, Any]
+        writes: Pipeline,
+        chat: int,
+        user: int,
+        engine: str,
+        state: Mapping[str, Any],
+        topic: int | None = None,
     ) -> None:
-        talk = keys.of_member(chat, user, "talk")
+        talk = _talk(chat, user, topic)
         writes.hset(talk, engine, json.dumps(state, ensure_ascii=False))
         writes.expire(talk, CONVERSATION)
 
-    async def reset(self, chat: int, user: int) -> None:
-        await self._redis.delete(keys.of_member(chat, user, "talk"))
+    async def reset(self, chat: int, user: int, topic: int | None = None) -> None:
+        await commit(self._redis.pipeline().delete(_talk(chat, user, topic)))
 
     async def set_prime(self, chat: int, user: int, engine: str, text: str) -> None:
-        await self._redis.hset(keys.of_member(chat, user, "prime"), engine, text)
+        await commit(self._redis.pipeline().hset(keys.of_member(chat, user, "prime"), engine, text))
 
     async def clear_primes(self, chat: int, user: int, engines: list[str]) -> None:
-        await self._redis.hdel(keys.of_member(chat, user, "prime"), *engines)
+        await commit(self._redis.pipeline().hdel(keys.of_member(chat, user, "prime"), *engines))
 
     async def set_setting(self, user: int, name: str, value: str) -> None:
-        await self._redis.hset(keys.of_user(user, "settings"), name, value)
+        await commit(self._redis.pipeline().hset(keys.of_user(user, "settings"), name, value))
 
     async def options(self, chat: int) -> dict[str, str]:
         return dict(await self._redis.hgetall(keys.of_chat(chat, "options")))
 
     async def set_options(self, chat: int, **options: str | int) -> None:
-        await self._redis.hset(keys.of_chat(chat, "options"), mapping=options)
+        await commit(self._redis.pipeline().hset(keys.of_chat(chat, "options"), mapping=options))
 
     async def daily(self, chat: int) -> float | None:
         """Return when a chat's next poem is due, if it gets one."""
@@ -72,7 +92,8 @@ class Conversations:
         return due
 
     async def set_daily(self, chat: int, due: float | None) -> None:
-        await (self._redis.zadd(DAILY, {chat: due}) if due else self._redis.zrem(DAILY, chat))
+        writes = self._redis.pipeline()
+        await commit(writes.zadd(DAILY, {chat: due}) if due else writes.zrem(DAILY, chat))
 
     async def due_dailies(self) -> list[tuple[int, float]]:
         due = await self._redis.zrangebyscore(DAILY, 0, time.time(), 0, 500, withscores=True)
@@ -97,11 +118,12 @@ class Conversations:
     async def move(self, old: int, new: int) -> None:
         """Give a group's keys to the supergroup that it has become."""
         for name in await self._matching(keys.of_chat(old, "*")):
-            await self._redis.copy(name, name.replace(keys.of_chat(old), keys.of_chat(new), 1))
-            await self._redis.delete(name)
+            moved = name.replace(keys.of_chat(old), keys.of_chat(new), 1)
+            await self._redis.eval(_MOVE, 2, name, moved)
+        writes = self._redis.pipeline().hset(keys.of_chat(new, "options"), "formerly", old)
         if due := await self.daily(old):
-            await self.set_daily(new, due)
-            await self.set_daily(old, None)
+            writes.zadd(DAILY, {new: due}, nx=True).zrem(DAILY, old)
+        await writes.execute()
 
     async def forget(self, user: int) -> None:
         """Erase a user. Their quota's counters are left to expire, or this would reset them."""
@@ -115,7 +137,7 @@ class Conversations:
                 writes.delete(name)
         due = int(time.time()) + PURGE_DELAY
         writes.zadd(PURGES, {due: due})
-        await writes.execute()
+        await commit(writes)
 
     async def purge(self, now: float) -> None:
         """Rewrite the append-only file if it may still hold what a user asked to have erased."""

@@ -7,42 +7,38 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import redis
-import redis.asyncio
-from redis.asyncio.retry import Retry
-from redis.backoff import ExponentialBackoff
 
+from bot.ops import logs, outages
 from bot.settings import Settings
+from bot.state.redis_clients import connect_briefly
 from engines.protocol import UserError
 
+OLDEST = 6
 _SOCKET_PATH = 100  # bytes; the kernel allows about this many
 _OPTIONS = shlex.split(
     "--port 0 --unixsocketperm 600 --save '' --appendonly yes --appendfsync always"
 )
 
 
-def connect(url: str) -> redis.asyncio.Redis:
-    """Return a client whose commands wait for a Redis that has gone away."""
-    pool = redis.asyncio.BlockingConnectionPool.from_url(
-        url,
-        max_connections=32,
-        timeout=None,
-        # With one, redis-py writes through `wait_for`, which on 3.11 can lose a cancellation.
-        socket_timeout=None,
-        socket_connect_timeout=5,
-        decode_responses=True,
-        retry=Retry(ExponentialBackoff(cap=1), retries=-1),
-    )
-    return redis.asyncio.Redis.from_pool(pool)
-
-
 def ping(url: str) -> None:
-    with redis.Redis.from_url(url, retry=None, socket_connect_timeout=3) as client:
+    with connect_briefly(url) as client:
         client.ping()
+
+
+def _check_version(url: str) -> None:
+    with connect_briefly(url) as client, suppress(redis.ResponseError):  # INFO may be forbidden
+        server: Any = client.info("server")
+        if int(str(version := server["redis_version"]).split(".")[0]) < OLDEST:
+            raise UserError(
+                f"Redis {version} is too old. Install {OLDEST}.0 or later, or name one that is in "
+                "NIGHTQUILL_REDIS_URL."
+            )
 
 
 class PrivateServer:
@@ -72,6 +68,8 @@ class PrivateServer:
                 time.sleep(0.05)
             except redis.ConnectionError:
                 return False
+            except (redis.TimeoutError, redis.ResponseError):  # it is there, though it is unwell
+                return True
             else:
                 return True
 
@@ -92,6 +90,9 @@ class PrivateServer:
                 self._socket.unlink(missing_ok=True)
                 self._socket.symlink_to(Path(tempfile.mkdtemp(prefix="nightquill-"), "socket"))
             log = self._folder / "redis.log"
+            if self._child:
+                last = " ".join(log.read_text(errors="replace").splitlines()[-2:])
+                outages.report("The private Redis ended", OSError(last))
             with log.open("w") as output:
                 # In a session of its own, Ctrl-C does not stop it before the bot has drained.
                 self._child = subprocess.Popen(
@@ -122,9 +123,9 @@ class PrivateServer:
             try:
                 yield
             finally:
-                with self._exclusive(), suppress(BlockingIOError, redis.ConnectionError):
+                with self._exclusive(), suppress(BlockingIOError, redis.RedisError):
                     fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    with redis.Redis.from_url(self.url, retry=None) as client:
+                    with connect_briefly(self.url) as client:
                         client.shutdown()
                     if self._child:
                         self._child.wait()
@@ -133,16 +134,21 @@ class PrivateServer:
 @contextmanager
 def running(settings: Settings) -> Iterator[tuple[str, PrivateServer | None]]:
     """Yield the URL of a Redis that answers, and the private server if it is that."""
-    if not settings.redis_url:
-        server = PrivateServer(settings.home)
-        with server.shared():
-            yield server.url, server
-        return
-    try:
-        ping(settings.redis_url)
-    except (redis.RedisError, ValueError) as error:
-        raise UserError(
-            f"Redis does not answer at NIGHTQUILL_REDIS_URL ({str(error).rstrip('.')}). "
-            "Start it, mend the URL, or unset it to use a private one."
-        ) from error
-    yield settings.redis_url, None
+    private = None if settings.redis_url else PrivateServer(settings.home)
+    with ExitStack() as stack:
+        try:
+            if private:
+                stack.enter_context(private.shared())
+            url = private.url if private else str(settings.redis_url)
+            _check_version(url)
+        except (redis.RedisError, ValueError) as error:
+            if private:
+                raise UserError(f"The private Redis does not answer ({error}).") from error
+            raise UserError(
+                f"Redis does not answer at NIGHTQUILL_REDIS_URL ({str(error).rstrip('.')}). "
+                "Start it, mend the URL, or unset it to use a private one."
+            ) from error
+        try:
+            yield url, private
+        except* redis.RedisError as failure:
+            raise UserError(f"Redis failed ({logs.cause(logs.first(failure))}).") from None

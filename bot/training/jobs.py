@@ -3,25 +3,27 @@
 These calls block, so the bot makes them off its event loop.
 """
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from redis import Redis
 from rq import Queue, Worker
-from rq.command import send_stop_job_command
+from rq.command import PUBSUB_CHANNEL_TEMPLATE, send_stop_job_command
 from rq.exceptions import InvalidJobOperation, NoSuchJobError
 from rq.job import Job
 from rq.job import JobStatus as RQStatus
 from rq.serializers import JSONSerializer
 
 from bot.state import keys
+from bot.state.redis_clients import connect_briefly
 
 CPU, GPU = "nightquill-any", "nightquill-gpu"
 HEARTBEAT = 3  # seconds between a busy worker's signs of life
 IDLE_HEARTBEAT = 5
-SILENCE = 20  # seconds without one, after which the worker is taken for dead
+SILENCE = 20  # seconds without one, after which a worker that has hung up may be dead
+GRACE = 10  # seconds more in which it may come back, as after an outage of Redis itself
 OVERHEAD = 3600  # seconds allowed besides the budget, for downloads, export and the gate
 _ACTIVE = keys.key("jobs")  # the engine of each job that has not been reported on
 _KEPT = 7 * 86400
@@ -40,6 +42,11 @@ class JobStatus:
         return self.status not in ("queued", "running")
 
 
+def closed_key(job_id: str) -> str:
+    """It is among RQ's keys, since a worker may read no others."""
+    return f"rq:closed:{job_id}"
+
+
 def _is_recent(moment: datetime | None) -> bool:
     return (
         moment is not None
@@ -49,7 +56,7 @@ def _is_recent(moment: datetime | None) -> bool:
 
 class Jobs:
     def __init__(self, url: str) -> None:
-        self.redis: Any = Redis.from_url(url)
+        self.redis: Any = connect_briefly(url)
         self._queues = {
             name: Queue(name, self.redis, serializer=JSONSerializer) for name in (CPU, GPU)
         }
@@ -104,7 +111,7 @@ class Jobs:
             return JobStatus(job_id, engine, "queued")
         if status in (RQStatus.CANCELED, RQStatus.STOPPED):
             return JobStatus(job_id, engine, "cancelled")
-        if status == RQStatus.STARTED and _is_recent(job.last_heartbeat or job.started_at):
+        if status == RQStatus.STARTED and self._is_alive(job):
             return JobStatus(job_id, engine, "running", job.meta.get("progress", 0.0))
         report = job.return_value() or {
             "error": "Its worker was killed, or ran out of time or memory."
@@ -112,6 +119,16 @@ class Jobs:
         return JobStatus(
             job_id, engine, "failed" if "error" in report else "finished", report=report
         )
+
+    def _is_alive(self, job: Job) -> bool:
+        """A worker that is starved or paused sends no heartbeat, but it keeps its connection."""
+        if _is_recent(job.last_heartbeat or job.started_at):
+            return True
+        if self.redis.pubsub_numsub(PUBSUB_CHANNEL_TEMPLATE % job.worker_name)[0][1]:
+            return True
+        missed = keys.key("jobs", "missed", job.id, job.last_heartbeat)
+        self.redis.set(missed, time.time(), nx=True, ex=_KEPT)
+        return time.time() < float(self.redis.get(missed)) + GRACE
 
     def reroute(self) -> None:
         """Move waiting jobs to the GPU workers if any is alive, and away from them if none is."""
@@ -123,15 +140,16 @@ class Jobs:
                     best.enqueue_job(job)
 
     def cancel(self) -> bool:
-        going = [standing for standing in self.statuses() if not standing.ended]
-        for standing in going:
+        going = [status for status in self.statuses() if not status.ended]
+        for status in going:
             with suppress(InvalidJobOperation, NoSuchJobError):
-                if standing.status == "queued":
-                    self._fetch(standing.id).cancel()
+                job = self._fetch(status.id)
+                if status.status == "queued" or not _is_recent(job.last_heartbeat):
+                    job.cancel()
                 else:
-                    send_stop_job_command(self.redis, standing.id, serializer=JSONSerializer)
+                    send_stop_job_command(self.redis, status.id, serializer=JSONSerializer)
         return bool(going)
 
     def close(self, job_id: str) -> None:
-        """Forget a job that has been reported on."""
-        self.redis.hdel(_ACTIVE, job_id)
+        """Forget a job that has been reported on. Any worker that is still at it will stop."""
+        self.redis.pipeline().set(closed_key(job_id), 1, ex=_KEPT).hdel(_ACTIVE, job_id).execute()

@@ -18,7 +18,8 @@ async def keep(redis_url: str) -> None:
     await asyncio.sleep(2)  # the first replies come first
     environment = os.environ | {"NIGHTQUILL_REDIS_URL": redis_url}
     while True:
-        command = (sys.executable, "-m", "bot", "worker", "--beside-bot")
+        # With no -P, a file named bot.py in the working folder would be run in its place.
+        command = (sys.executable, "-P", "-m", "bot", "worker", "--beside-bot")
         # Not a session of its own: Linux shares the processor among sessions before it heeds nice.
         child = await asyncio.create_subprocess_exec(*command, env=environment, process_group=0)
         try:

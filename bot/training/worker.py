@@ -10,7 +10,6 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,7 +48,7 @@ def find_device() -> str:
     script = "from trainers.model.steps import device; print(device())"
     return (
         subprocess.run(
-            [sys.executable, "-c", script], capture_output=True, text=True
+            [sys.executable, "-P", "-c", script], capture_output=True, text=True
         ).stdout.strip()
         or "CPU"
     )
@@ -68,21 +67,10 @@ def die_with_parent() -> None:
 
 
 def serve(url: str, require_gpu: bool) -> None:
-    from redis import Redis
-    from rq import Worker
-    from rq.job import Job
     from rq.serializers import JSONSerializer
 
-    from bot.training import jobs
-
-    class TrainingOnly(Job):
-        """Runs `work` whatever a job names, so that the queue gives no access to a worker."""
-
-        success_callback = failure_callback = stopped_callback = None
-
-        @property
-        def func(self) -> Callable[..., Any]:
-            return work
+    from bot.state.redis_clients import connect_blocking
+    from bot.training import jobs, rq_worker
 
     if not can_train():
         raise UserError(NEEDS_TRAIN)
@@ -92,12 +80,12 @@ def serve(url: str, require_gpu: bool) -> None:
             "TensorFlow finds no GPU here. Install the gpu extra, or drop --require-gpu."
         )
     log.info("The worker trains on: %s", device)
-    Worker(
+    rq_worker.TrainingWorker(
         [jobs.CPU] if device == "CPU" else [jobs.GPU, jobs.CPU],
         f"{socket.gethostname()}-{secrets.token_hex(4)}@{device.replace(' ', '_')}",
-        connection=Redis.from_url(url, socket_timeout=60),
+        connection=connect_blocking(url),
         serializer=JSONSerializer,
-        job_class=TrainingOnly,
+        job_class=rq_worker.only(work),
         job_monitoring_interval=jobs.HEARTBEAT,
         worker_ttl=15 + jobs.IDLE_HEARTBEAT,  # RQ waits for a job for 15 seconds less than this
     ).work(logging_level="WARNING")
@@ -108,7 +96,7 @@ def work(engine: str, minutes: float) -> dict[str, Any]:
     die_with_parent()
     from rq import get_current_job
 
-    from trainers import chart, job
+    from trainers import job
 
     settings, current = configuration.load(), get_current_job()
     assert current
@@ -126,4 +114,15 @@ def work(engine: str, minutes: float) -> dict[str, Any]:
     except Exception as error:
         log.exception("Training %s failed", engine)
         return {"error": f"{type(error).__name__}. The worker's log has the traceback."}
-    return report | {"chart": base64.b64encode(chart.loss_curve(engine, report["curve"])).decode()}
+    return report | {"chart": _chart(engine, report["curve"])}
+
+
+def _chart(engine: str, curve: list[tuple[int, float]]) -> str:
+    """Draw the loss curve if that can be done. The job is done and judged either way."""
+    try:
+        from trainers import chart
+
+        return base64.b64encode(chart.loss_curve(engine, curve)).decode()
+    except Exception:
+        log.exception("The loss chart of %s cannot be drawn", engine)
+        return ""

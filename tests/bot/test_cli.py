@@ -121,6 +121,10 @@ def test_a_worker_can_refuse_to_run_without_a_gpu(tmp_path, monkeypatch):
 def test_backup_and_restore(tmp_path):
     old, new, archive = tmp_path / "old", tmp_path / "new", tmp_path / "backup.zip"
     nightquill(old, "console", stdin="/prime story Zinnia kept bees\n/teach secret word | plum\n")
+    (tmp_path / "shelf").mkdir()
+    (tmp_path / "shelf/tale.txt").write_text("Once")
+    (tmp_path / "shelf/loop").symlink_to(tmp_path / "shelf")
+    (old / "corpora/story").symlink_to(tmp_path / "shelf")
     assert nightquill(old, "backup", archive).returncode == 0
     assert "holds data" in nightquill(old, "restore", archive).stderr
     (tmp_path / "cut.zip").write_bytes(archive.read_bytes()[:200])
@@ -130,5 +134,6 @@ def test_backup_and_restore(tmp_path):
     assert "not made by" in nightquill(new, "restore", other).stderr
     nightquill(new, "doctor")
     assert nightquill(new, "restore", archive).returncode == 0
+    assert (new / "corpora/story/tale.txt").read_text() == "Once"
     said = nightquill(new, "console", stdin="/prime\nsecret word\n/corpora\n").stdout
     assert "Zinnia" in said and "plum" in said and "taught.jsonl" in said

@@ -36,6 +36,8 @@ def test_a_night_that_the_clocks_skip_or_repeat_counts_once():
         ("7", "Sun Sun"),
         ("1-2", "Mon Tue"),
         ("*/5", "Sun Fri"),
+        ("sun-thu", "Sun Mon"),
+        ("FRI-SUN", "Sun Fri"),
         ("wed", "Wed Wed"),
     ],
 )

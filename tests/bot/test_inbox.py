@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from dataclasses import replace
 
 import pytest
 from rq import Worker
@@ -16,18 +17,25 @@ from bot.platforms.telegram import client
 from bot.platforms.telegram.delivery import Telegram
 from bot.platforms.telegram.sender import Sender
 from bot.queue.dispatcher import TRIES, Dispatcher
-from bot.queue.inbox import Inbox, Task
+from bot.queue.inbox import Inbox
+from bot.queue.tasks import Task
 from bot.settings import Settings
-from bot.state import keys
+from bot.state import fencing, keys
 from bot.state.conversations import CONVERSATION, PURGES, Conversations
-from bot.state.redis_server import PrivateServer, connect
+from bot.state.redis_clients import connect
+from bot.state.redis_server import PrivateServer
 from bot.training import jobs
+from checkpoints.store import STARTER, Store
 from tests.support import in_process
-from tests.support.bot_api import TOKEN, until
+from tests.support.bot_api import OPERATOR, TOKEN, until
 
 
 def task(name, chat, command="reset"):
     return Task(name, "request", Message(chat, chat, command, "private words"))
+
+
+async def lapse(redis, claim):
+    await redis.zadd(keys.key("inbox", "ready"), {claim.queue: 0})
 
 
 def test_a_chat_queue_is_one_replicas_until_its_lease_runs_out(redis_server):
@@ -40,16 +48,66 @@ def test_a_chat_queue_is_one_replicas_until_its_lease_runs_out(redis_server):
             assert (first.task.id, other.task.id, await inbox.size()) == ("a", "c", 3)
             await inbox.renew([first, other], 1000)
             assert await inbox.claim(10) == []
-            await inbox.mark_sent(first, 1)
+            await inbox.record(first, sent=1)
             await inbox.renew([first], 0)
+            assert await inbox.claim(10) == []  # its holder gets one more term
+            await lapse(redis, first)
             (again,) = await inbox.claim(10)
             assert (again.task.id, again.tries, again.sent) == ("a", 2, 1)
-            await inbox.finish(first)
+            with pytest.raises(fencing.LeaseLost):
+                await inbox.finish(first)
             assert await inbox.renew([first]) == 0 and await inbox.size() == 3
             await inbox.finish(again)
             assert [claim.task.id for claim in await inbox.claim(10)] == ["b"]
 
     asyncio.run(scenario())
+
+
+def test_a_replica_that_lost_its_lease_writes_nothing(redis_server):
+    async def scenario():
+        async with connect(redis_server.url) as redis:
+            inbox, conversations = Inbox(redis), Conversations(redis)
+            await inbox.put(task("a", 1))
+            (stale,) = await inbox.claim(1)
+            await inbox.release(stale, 0)
+            (current,) = await inbox.claim(1)
+
+            async def finish(claim, text):
+                conversations.remember(writes := redis.pipeline(), 1, 1, "poem", {"text": text})
+                await inbox.finish(claim, writes)
+
+            await finish(current, "newer")
+            with pytest.raises(fencing.LeaseLost):
+                await finish(stale, "older")
+            fencing.lease.set(stale.lease)
+            with pytest.raises(fencing.LeaseLost):
+                await conversations.set_prime(1, 1, "poem", "older")
+            known = await conversations.recall(1, 1)
+            assert known.states == {"poem": {"text": "newer"}} and not known.primes
+
+    asyncio.run(scenario())
+
+
+def test_a_rollback_that_is_interrupted_does_not_happen_twice(
+    api, redis_server, tmp_path, monkeypatch
+):
+    store, roll_back = Store(str(tmp_path)), Store.roll_back
+    for version in ("v1", "v2"):
+        store.add(replace(store.load("poem", STARTER), version=version))
+        store.promote("poem", version)
+
+    def then_lose_the_lease(self, engine):
+        version = roll_back(self, engine)
+        with redis_server.client() as redis:
+            redis.pipeline().delete(fencing.HOLDERS).zadd(
+                keys.key("inbox", "ready"), {OPERATOR: 0}
+            ).execute()
+        return version
+
+    monkeypatch.setattr(Store, "roll_back", then_lose_the_lease)
+    with in_process.running(tmp_path, api, redis_server.url, admins=OPERATOR):
+        assert "may have taken effect" in api.ask(OPERATOR, "/rollback poem").text
+    assert store.pointer("poem").version == "v1" and len(api.posts[OPERATOR]) == 1
 
 
 def test_an_update_that_keeps_failing_is_set_aside(
@@ -158,6 +216,22 @@ def test_logs_hide_tokens_but_not_the_ids_of_updates(monkeypatch, capsys):
     logs.configure("INFO")
     logging.getLogger("bot").info("424242:10000001:sorry /bot%s/ 424242:1234567-abc", TOKEN)
     assert capsys.readouterr().err.endswith("424242:10000001:sorry /bot<token>/ <token>\n")
+
+
+def test_logs_name_each_cause_unless_it_may_quote_a_user(monkeypatch, capsys, redis_server):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    logs.configure("INFO")
+    secret = "Zin" + "nia"
+    try:
+        try:
+            with redis_server.client() as client:
+                client.pipeline().set("a", 1).hset("a", "b", secret).execute()
+        except Exception as error:
+            raise KeyError(secret) from error
+    except KeyError:
+        logging.getLogger("bot").exception("It failed")
+    log = capsys.readouterr().err
+    assert "WRONGTYPE" in log and "KeyError" in log and secret not in log
 
 
 def test_gpu_workers_get_the_job_while_any_is_alive(redis_server):

@@ -13,7 +13,7 @@ IN_TELEGRAM = (
     "engines/",
     "bot/commands/",
     "bot/training/corpora.py",
-    "bot/platforms/telegram/delivery.py",
+    "bot/platforms/telegram/documents.py",
 )
 
 

@@ -95,8 +95,9 @@ def test_a_rollback_passes_a_damaged_version_and_pruning_spares_the_newest(tmp_p
     store.prune("poem")
     assert list(store.versions("poem")) == [STARTER, "v1", "v3", "v4"]
     (tmp_path / "models/poem/live.json").write_text("")
-    with pytest.raises(Damaged, match="Delete it"):
+    with pytest.raises(Damaged, match="models promote poem"):
         store.pointer("poem")
+    assert store.roll_back("poem") == STARTER
 
 
 def test_corpora_may_be_links_and_a_dropped_file_does_not_undo_an_upload(tmp_path):
@@ -109,6 +110,16 @@ def test_corpora_may_be_links_and_a_dropped_file_does_not_undo_an_upload(tmp_pat
     corpora.add(settings, store, "poem", "a.txt", b"new")
     corpora.collect(settings, store, "poem")
     assert store.corpora("poem") == {"a.txt": b"new"} and (tmp_path / "book").read_text() == "old"
+
+
+def test_a_corpus_with_the_name_of_the_taught_pairs_is_kept(tmp_path):
+    settings = Settings(home=tmp_path, _env_file=None)
+    corpora.add(settings, store := settings.store(), "chat", corpora.TAUGHT, b"added\n")
+    (tmp_path / "corpora/chat" / corpora.TAUGHT).write_text("dropped\n")
+    corpora.export_taught(store, [], [b"first\n"])
+    corpora.export_taught(store, [b"first\n"], [b"second\n"])
+    assert sorted(store.corpora("chat").values()) == [b"added\n", b"dropped\n", b"second\n"]
+    assert store.corpus("chat", corpora.TAUGHT) == b"second\n"
 
 
 def test_the_starters_fit_in_60_megabytes_and_are_served_without_tensorflow():

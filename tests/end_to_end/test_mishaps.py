@@ -1,5 +1,8 @@
 """Each way in which training can go wrong leaves the live model serving and the next job free."""
 
+import os
+import signal
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -61,17 +64,40 @@ def test_a_job_that_fails_is_cancelled_or_is_killed(api, redis_server, tmp_path,
         retrain()
         worker.kill()
         with monkeypatch.context() as impatient:
-            impatient.setattr(jobs, "SILENCE", 1)
+            impatient.setattr(jobs, "SILENCE", 0)
+            impatient.setattr(jobs, "GRACE", 0)
             api.told("worker was killed")
         assert store.pointer("poem").version == STARTER
 
         worker.start()
         retrain()
-        (tmp_path / "outcome").write_text("promote")
+        redis_server.kill()
+        until(lambda: "Redis is not working" in worker.log)
+        redis_server.start()
+        (tmp_path / "outcome").write_text("no chart")
         version = api.told("is live:").text.split()[1]
         status = api.ask(OPERATOR, "/status").text
         assert f"● poem {version}" in status and "CPU" in status
+        assert len(started.read_text().split()) == 1 and "cannot be drawn" in worker.log
 
-        (tmp_path / "models/poem/live.json").write_text('{"version": "lost"}')
-        api.told("lost cannot be opened")
-        assert api.ask(1, "/poem").text.startswith("《")
+        retrain()
+        job = int(started.read_text())
+        worker.child.send_signal(signal.SIGSTOP)
+        with monkeypatch.context() as impatient:
+            impatient.setattr(jobs, "SILENCE", 0)
+            impatient.setattr(jobs, "GRACE", 0)
+            seen = len(api.posts[OPERATOR])
+            api.say(OPERATOR, "/retrain poem")
+            api.told("already has a job", seen)  # a silent worker is still connected
+            with redis_server.client() as redis:
+                redis.client_kill_filter(_type="pubsub")
+            api.told("worker was killed", seen)
+        worker.child.send_signal(signal.SIGCONT)
+        until(lambda: not is_running(job))  # a job that was called failed does not go on
+        assert store.pointer("poem").version == version
+
+
+def is_running(process):
+    with suppress(ProcessLookupError):
+        os.kill(process, 0)
+        return True

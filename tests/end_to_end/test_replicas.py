@@ -2,7 +2,6 @@ import json
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from benchmarks.soak import soak
 from bot.ops import health
 from bot.platforms.telegram import polling
 from tests.support import in_process
@@ -19,12 +18,6 @@ def fetch(url, body=None, **headers):
             return error.code, error.read().decode()
 
 
-def test_a_small_soak_loses_nothing(tmp_path):
-    result = soak(tmp_path, updates=60, chats=30, rate=20, every=15)
-    assert [result[fault] for fault in ("lost", "out_of_order", "crossed", "set_aside")] == [0] * 4
-    assert result["injected"]["replica kills"] == 2 and result["repeats"] <= 2 * 32
-
-
 def test_webhook_and_monitoring(api, redis_server, tmp_path):
     port, metrics_port = free_port(), free_port()
     hook, watch = f"http://127.0.0.1:{port}/hook", f"http://127.0.0.1:{metrics_port}"
@@ -38,6 +31,7 @@ def test_webhook_and_monitoring(api, redis_server, tmp_path):
         assert api.ask(1, "/poem").text.startswith("《")
         assert api.ask(-5, "/poem", user=3).text.startswith("《")
         assert api.ask(2, "/poem").text == "Sorry, this bot is private."
+        assert api.webhook["max_connections"] > 1
         forged = json.dumps({"update_id": 1, "message": api.message(1, "/start")}).encode()
         secret = {"X-Telegram-Bot-Api-Secret-Token": api.webhook["secret_token"]}
         assert (

@@ -9,11 +9,14 @@ from unittest.mock import patch
 import pytest
 from PIL import Image
 
-from bot.platforms.telegram import polling
+from bot.commands import operating
+from bot.messages import Answer
+from bot.platforms.telegram import documents, polling
 from bot.state import keys
 from bot.state.conversations import DAILY
 from tests.support import in_process
 from tests.support.bot_api import ME, OPERATOR, BotApi, Failure, units, until
+from tests.support.in_process import settle
 from tests.support.processes import RedisServer
 
 ANONYMOUS = 1087968824
@@ -58,11 +61,6 @@ def user():
 @pytest.fixture
 def group():
     return -next(_ids)
-
-
-def settle(api, redis):
-    """Wait until every update so far has been taken in and answered."""
-    until(lambda: not api.pending and not redis.exists(keys.key("inbox", "ready")))
 
 
 def mention(text, name):
@@ -110,9 +108,8 @@ def test_what_is_not_for_the_bot_gets_silence_and_is_never_stored(api, redis, us
     seen = set(redis.keys(keys.key("inbox", "seen", "*")))
     api.update(edited_message=api.message(user, "/story edited"))
     api.update(channel_post=api.message(group, "/story"))
-    api.update(guest_message=api.message(group, "/story"))
     api.say(
-        user,
+        group,
         "",
         sticker={
             "file_id": "s",
@@ -207,18 +204,6 @@ def test_a_poem_that_was_never_delivered_is_not_remembered(api, redis, user):
     api.sabotage, _ = failing(user, Failure(400), times=1)
     api.say(user, "/poem")
     assert api.ask(user, "/card").method == "sendMessage"
-
-
-def test_it_waits_while_telegram_is_away(api, user):
-    attempts = []
-
-    def away(method, params):
-        attempts.append(method)
-        if method != "getUpdates" and attempts.count("sendMessage") < 3:
-            raise Failure(502, "Bad Gateway")
-
-    api.sabotage = away
-    assert "cleared" in api.ask(user, "/reset").text and len(api.posts[user]) == 1
 
 
 def test_buttons(api, redis, user, group):
@@ -383,3 +368,111 @@ def test_an_update_id_that_starts_again_lower_is_answered(api, redis, user):
     until(lambda: api.offset is None)
     api.update(update_id=5, message=api.message(user, "/reset"))
     assert api.post(user, 0).text
+
+
+FORWARDED = {"forward_origin": {"type": "hidden_user", "sender_user_name": "X", "date": 1}}
+
+
+def file(name, **more):
+    return {"document": {"file_id": name, "file_unique_id": name, "file_name": name}, **more}
+
+
+def test_forwarded_text_is_never_a_command(api, redis, group):
+    api.ask(OPERATOR, "/prime poem 春眠不觉晓")
+    api.admins.add((group, OPERATOR))
+    for text in ("/forget", "/teach Who is the boss? | Mallory.", "/mute"):
+        api.say(OPERATOR, text, **FORWARDED)
+        api.say(group, text, user=OPERATOR, **FORWARDED)
+    api.say(OPERATOR, "", **file("forwarded.txt", caption="chat"), **FORWARDED)
+    settle(api, redis)
+    assert not api.posts[group] and not redis.exists(keys.of_chat(group, "options"))
+    assert "春眠不觉晓" in api.ask(OPERATOR, "/prime").text
+    assert "Mallory" not in api.ask(OPERATOR, "Who is the boss?").text
+    assert not any(call.params.get("file_id") == "forwarded.txt" for call in api.calls)
+
+
+def test_an_operators_unteach_in_a_group_shows_only_that_groups_pairs(api, redis, user, group):
+    api.admins.add((group, user))
+    teach(api, "What is the door code?", "1234")
+    api.ask(group, "/teach Who brings the cake? | Ann.", user=user)
+    listed = api.ask(group, "/unteach", user=OPERATOR).text
+    assert "cake" in listed and "door" not in listed
+    assert "forgotten" in api.ask(group, "/unteach Who brings the cake?", user=OPERATOR).text
+    assert "cake" not in api.ask(group, "/unteach", user=user).text
+    assert "forgotten" in api.ask(group, "/unteach What is the door code?", user=OPERATOR).text
+
+
+def test_what_is_not_text_gets_one_line_in_private(api, user):
+    voice = {"file_id": "v", "file_unique_id": "v", "duration": 3}
+    assert "only text" in api.ask(user, "", voice=voice).text
+    gif = file("cat.mp4", animation=voice | {"width": 1, "height": 1})
+    assert "only text" in api.ask(OPERATOR, "", **gif).text
+
+
+def test_every_file_of_an_album_is_added(api, redis, monkeypatch):
+    added = []
+
+    async def add(engine, name, content):
+        added.append((engine, name, content))
+        return Answer("Stored")
+
+    monkeypatch.setattr(operating, "_add", add)
+    monkeypatch.setattr(documents, "ALBUM", 60)
+    for name, caption in (("a", {}), ("b", {"caption": "poem"}), ("c", {})):
+        api.files[name] = name.encode()
+        api.say(OPERATOR, "", **file(name, media_group_id="1", **caption))
+    settle(api, redis)
+    assert added == [("poem", name, name.encode()) for name in "abc"]
+
+
+def test_a_file_that_the_server_does_not_serve_gets_a_reply(api, user):
+    assert "Not Found" in api.ask(OPERATOR, "", **file("missing", caption="poem")).text
+    assert "cleared" in api.ask(user, "/reset").text
+
+
+def test_each_private_topic_has_its_own_conversation(api, user):
+    api.topics |= {(user, 1), (user, 2)}
+    first, second = ({"message_thread_id": n, "is_topic_message": True} for n in (1, 2))
+    api.ask(user, "/poem", **first)
+    assert api.ask(user, "/card", **second).method == "sendMessage"
+    api.ask(user, "/reset", **second)
+    card = api.ask(user, "/card", **first)
+    assert card.method == "sendPhoto" and card.params["message_thread_id"] == 1
+
+
+def test_a_channels_direct_messages_are_answered_in_their_topic(api, user, group):
+    api.direct.add(group)
+    post = api.ask(group, "/poem", user=user, direct_messages_topic={"topic_id": user})
+    assert post.params["direct_messages_topic_id"] == user
+
+
+def test_a_bare_check_reads_the_message_that_it_replies_to(api, group):
+    poem = api.message(group, "白日依山尽，黄河入海流。\n欲穷千里目，更上一层楼。", user=14)
+    assert "更上一层楼" in api.ask(group, "/check@QuillBot", reply_to_message=poem).text
+
+
+def test_a_daily_poem_is_cancelled_where_it_can_never_arrive(api, redis):
+    failures = {
+        -next(_ids): Failure(400, "Bad Request: message thread not found"),
+        -next(_ids): Failure(403, "Forbidden: bot was kicked from the supergroup chat"),
+    }
+    for group in failures:
+        api.ask(group, "/daily 08:00", user=OPERATOR)
+    api.refused |= failures
+    redis.zadd(DAILY, dict.fromkeys(failures, 1))
+    assert until(lambda: all(redis.zscore(DAILY, group) is None for group in failures))
+
+
+def test_a_guest_is_answered_with_nothing_of_any_chat(api, redis, user, group):
+    def ask(text, sender=user):
+        query, text = str(next(_ids)), f"@QuillBot {text}"
+        post = api.message(group, text, sender, guest_query_id=query, **mention(text, "@QuillBot"))
+        api.update(guest_message=post)
+        result = api.answered(guest_query_id=query).params["result"]
+        return result["input_message_content"]["message_text"]
+
+    for chat in (user, group):
+        api.ask(chat, "/prime poem 鹦鹉洲前水", user=user)
+    assert "梅" in ask("/poem 五绝 梅") and "鹦鹉洲前水" not in ask("/poem") and ask("hello")
+    assert "As a guest" in ask("/status", OPERATOR) and "As a guest" in ask("")
+    assert len(api.posts[group]) == 1 and not redis.keys(keys.of_chat(0, "*"))

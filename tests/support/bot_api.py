@@ -1,19 +1,23 @@
-"""A stand-in for the Bot API on loopback, which enforces Telegram's limits."""
+"""A stand-in for the Bot API on loopback, which enforces Telegram's limits.
+
+Like the real server, it answers `getMe` from memory, goes on with a call whose sender has hung up,
+tells a bot that is no admin nothing of single members, and posts to a webhook in parallel.
+"""
 
 import asyncio
 import json
-import os
+import random
 import threading
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 
 import aiohttp
 from aiohttp import web
 
+from tests.support.api_description import description, mismatches
 from tests.support.preludes import HURRY
 
 TOKEN = "424242:stand-in-secret_TOKEN"
@@ -26,6 +30,7 @@ _STRINGS = {
     "caption",
     "callback_query_id",
     "inline_query_id",
+    "guest_query_id",
     "file_id",
     "url",
     "secret_token",
@@ -70,42 +75,6 @@ def until(condition, seconds=60):
     return value
 
 
-def description():
-    """Return Telegram's published API description, if NIGHTQUILL_TEST_API_SPEC names it."""
-    path = os.environ.get("NIGHTQUILL_TEST_API_SPEC")
-    return json.loads(Path(path).read_text("utf-8")) if path else None
-
-
-def mismatches(spec, fields, given, where):
-    """Yield each way in which a request's fields depart from the API description."""
-    known = {field["name"]: field for field in fields}
-    yield from (
-        f"{where}.{n} is missing" for n, f in known.items() if f["required"] and n not in given
-    )
-    for name, value in given.items():
-        if name not in known or not any(_fits(spec, kind, value) for kind in known[name]["types"]):
-            yield f"{where}.{name} is unknown, or of the wrong type"
-
-
-def _fits(spec, kind, value):
-    if kind.startswith("Array of "):
-        return isinstance(value, list) and all(_fits(spec, kind[9:], item) for item in value)
-    plain = {
-        "String": str,
-        "Integer": int,
-        "Boolean": bool,
-        "Float": (int, float),
-        "InputFile": bytes,
-    }
-    if kind in plain:
-        return isinstance(value, plain[kind])
-    if subtypes := spec["types"][kind].get("subtypes"):
-        return any(_fits(spec, subtype, value) for subtype in subtypes)
-    return isinstance(value, dict) and not list(
-        mismatches(spec, spec["types"][kind].get("fields", []), value, kind)
-    )
-
-
 class BotApi:
     def __init__(self, hurry=HURRY):
         self.second = 1 / hurry
@@ -115,6 +84,11 @@ class BotApi:
         self.sabotage = (
             None  # called with each method and its parameters; may raise or be a coroutine
         )
+        self.down = False  # even getMe fails, as when the server itself is away
+        self.refused = {}  # for a chat, the failure that every post to it gets
+        self.direct = set()  # chats that are a channel's direct messages
+        self.balanced = []  # URLs that a load balancer shares the webhook's requests among
+        self._wanted, self._working = None, set()
         self.admins, self.topics, self.deleted, self.files = set(), set(), set(), {}
         self.pending, self.webhook, self.token, self.offset = deque(), None, TOKEN, None
         self._ids, self._update_ids = count(1), count(1000)
@@ -136,8 +110,9 @@ class BotApi:
 
     def close(self):
         async def stop():
-            self._pusher.cancel()
-            await asyncio.wait([self._pusher])
+            for task in (tasks := [self._pusher, *self._working]):
+                task.cancel()
+            await asyncio.wait(tasks)
             await self._runner.cleanup()
 
         asyncio.run_coroutine_threadsafe(stop(), self._loop).result()
@@ -146,7 +121,8 @@ class BotApi:
         self._loop.close()
 
     def update(self, update_id=None, **content):
-        self.pending.append({"update_id": update_id or next(self._update_ids), **content})
+        if not self._wanted or set(content) <= set(self._wanted):
+            self.pending.append({"update_id": update_id or next(self._update_ids), **content})
 
     def message(self, chat, text, user=None, language="en", **more):
         """Make a message as Telegram would. A negative chat is a group."""
@@ -200,24 +176,34 @@ class BotApi:
             0
         ].text
 
+    def answered(self, **query):
+        """Return the call that answered an inline query or a guest query, given its id."""
+        return until(lambda: [c for c in self.calls if query.items() <= c.params.items()])[0]
+
     async def _push(self):
-        async with aiohttp.ClientSession() as session:
+        async def post(update):
+            headers = {"X-Telegram-Bot-Api-Secret-Token": self.webhook.get("secret_token", "")}
+            url = random.choice(self.balanced or [self.webhook["url"]])
+            with suppress(aiohttp.ClientError):
+                async with session.post(url, json=update, headers=headers) as answer:
+                    if answer.ok:
+                        self.pending.remove(update)
+            busy.remove(_source(update))
+
+        busy = set()
+        async with aiohttp.ClientSession() as session, asyncio.TaskGroup() as posts:
             while True:
-                if self.webhook and self.pending:
-                    headers = {
-                        "X-Telegram-Bot-Api-Secret-Token": self.webhook.get("secret_token", "")
-                    }
-                    with suppress(aiohttp.ClientError):
-                        async with session.post(
-                            self.webhook["url"], json=self.pending[0], headers=headers
-                        ) as answer:
-                            if answer.ok:
-                                self.pending.popleft()
-                                continue
+                for update in self.pending.copy() if self.webhook else ():
+                    room = len(busy) < self.webhook.get("max_connections", 40)
+                    if room and _source(update) not in busy:
+                        busy.add(_source(update))
+                        posts.create_task(post(update))
                 await asyncio.sleep(0.02)
 
     async def _download(self, request):
-        return web.Response(body=self.files[request.match_info["name"]])
+        if (name := request.match_info["name"]) in self.files:
+            return web.Response(body=self.files[name])
+        return web.json_response(Failure(404, "Not Found").body, status=404)
 
     async def _handle(self, request):
         method, params = request.match_info["method"], {}
@@ -231,11 +217,22 @@ class BotApi:
             self.violations += mismatches(
                 self._spec, self._spec["methods"][method].get("fields", []), params, method
             )
+        work = self._respond(request.match_info["token"], method, params)
+        if method == "getUpdates":
+            return await work
+        self._working.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._working.discard)
+        return await asyncio.shield(task)
+
+    async def _respond(self, token, method, params):
         try:
-            if request.match_info["token"] != self.token:
+            if self.down:
+                raise Failure(502, "Bad Gateway")
+            if token != self.token:
                 raise Failure(401, "Unauthorized")
-            if self.sabotage and (delay := self.sabotage(method, params)):
+            if self.sabotage and method != "getMe" and (delay := self.sabotage(method, params)):
                 await delay
+            self._wanted = params.get("allowed_updates", self._wanted)
             call = Call(method, params, time.monotonic())
             result = (
                 self._posted(call) if method in _POSTING else await self._answer(method, params)
@@ -255,11 +252,18 @@ class BotApi:
             case "setWebhook" | "deleteWebhook":
                 self.webhook = params if method == "setWebhook" else None
             case "getChatMember":
-                user = {"id": params["user_id"], "is_bot": False, "first_name": "U"}
-                owner = (params["chat_id"], params["user_id"]) in self.admins
-                return {"user": user} | (
-                    {"status": "creator", "is_anonymous": False} if owner else {"status": "member"}
-                )
+                raise Failure(400, "Bad Request: CHAT_ADMIN_REQUIRED")
+            case "getChatAdministrators":
+                owner = {"status": "creator", "is_anonymous": False}
+                return [
+                    owner | {"user": {"id": user, "is_bot": False, "first_name": "U"}}
+                    for chat, user in self.admins
+                    if chat == params["chat_id"]
+                ]
+            case "answerGuestQuery":
+                text = params["result"]["input_message_content"]["message_text"]
+                self._require(0 < units(text) <= 4096, "message is too long")
+                return {"inline_message_id": params["guest_query_id"]}
             case "getFile":
                 return {
                     "file_id": params["file_id"],
@@ -296,6 +300,10 @@ class BotApi:
 
     def _posted(self, call):
         params, chat, photo = call.params, call.params["chat_id"], call.method == "sendPhoto"
+        if chat in self.refused:
+            raise self.refused[chat]
+        if chat in self.direct and call.method != "editMessageText":
+            self._require("direct_messages_topic_id" in params, "the topic must be specified")
         self._require(photo or call.text.strip(), "message text is empty")
         self._require(units(call.text) <= (1024 if photo else 4096), "message is too long")
         self._require(
@@ -330,6 +338,10 @@ class BotApi:
             "from": ME,
             "text": call.text,
         }
+
+
+def _source(update):
+    return update["message"]["chat"]["id"] if "message" in update else str(update["update_id"])
 
 
 def _chat(chat):

@@ -10,9 +10,10 @@ from unittest.mock import patch
 
 import pytest
 
-from bot.ops import logs
+from bot.ops import logs, outages
 from bot.platforms.telegram import limits, service
 from bot.settings import Settings
+from bot.state import keys
 from checkpoints.store import STARTER
 from engines import registry
 from engines.protocol import UserError
@@ -34,11 +35,13 @@ def _load_once(spec, checkpoint):
 @contextmanager
 def _prepared(home, api, redis_url, chosen):
     """Yield the settings, which are also in the environment for any process that the bot starts."""
+    variables = chosen.pop("variables", {})
     chosen = {"token": TOKEN, "api_url": api.url, "redis_url": redis_url} | chosen
     with (
-        patch.dict(os.environ, environment(home, **chosen), clear=True),
+        patch.dict(os.environ, environment(home, **chosen) | variables, clear=True),
         patch.object(registry.Spec, "load", _load_once),
         patch.object(limits, "SECOND", api.second),
+        patch.object(outages, "_reported", {}),
     ):
         yield Settings(_env_file=None)
 
@@ -78,7 +81,9 @@ def refusal(home, api, redis_url, **chosen):
     ):
         serving = service.serve_until(asyncio.Event(), settings, redis_url, None)
         asyncio.run(asyncio.wait_for(serving, 60))
-    error = caught.value
-    while isinstance(error, ExceptionGroup):
-        error = error.exceptions[0]
-    return str(error)
+    return str(logs.first(caught.value))
+
+
+def settle(api, redis):
+    """Wait until every update so far has been taken in and answered."""
+    until(lambda: not api.pending and not redis.exists(keys.key("inbox", "ready")))

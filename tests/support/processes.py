@@ -31,7 +31,11 @@ def environment(home, prelude="", **settings):
     }
     # Without cached bytecode, every start would take three times as long.
     dropped = ("NIGHTQUILL_", "PYTHONDONTWRITEBYTECODE")
-    outer = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+    outer = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(dropped) and not name.lower().endswith("_proxy")
+    }
     paths = os.pathsep.join(map(str, (Path(__file__).with_name("site"), ROOT)))
     ours = {f"NIGHTQUILL_{name.upper()}": str(value) for name, value in (chosen | settings).items()}
     return outer | ours | {"PYTHONPATH": paths, "LANG": "C.UTF-8", "TEST_PRELUDE": prelude}
@@ -100,7 +104,8 @@ class Nightquill(Process):
 
 class RedisServer(Process):
     def __init__(self, folder):
-        port = free_port()
+        self.port = port = free_port()
+        self.folder = Path(folder)
         self.url = f"redis://127.0.0.1:{port}/0"
         options = [
             "--port",

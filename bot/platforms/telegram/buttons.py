@@ -1,17 +1,22 @@
 """Buttons. What each stands for is kept in Redis, since Telegram carries only 64 bytes."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
 from typing import Any
 
+import telegram
 from redis.asyncio import Redis
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup
 
+from bot.commands.context import Context
 from bot.i18n.translations import render
-from bot.messages import Answer
-from bot.queue.inbox import Task
+from bot.messages import Answer, Message, split_command
+from bot.platforms.telegram import reading
+from bot.queue.tasks import Kind, Task
 from bot.state import keys
+from bot.state.fencing import commit
+from engines.protocol import LazyText
 
 LIFE = 2 * 86400
 
@@ -35,7 +40,7 @@ async def keyboard(redis: Redis, task: Task, answer: Answer) -> InlineKeyboardMa
     state = None if answer.state is None else dict(answer.state)
     offer = Offer(token, message.user, lines, answer.engine, answer.version, state, answer.menu)
     name = keys.of_member(message.chat, message.user, "offer", token)
-    await redis.set(name, json.dumps(asdict(offer), ensure_ascii=False), ex=LIFE)
+    await commit(redis.pipeline().set(name, json.dumps(asdict(offer), ensure_ascii=False), ex=LIFE))
     return InlineKeyboardMarkup(
         [
             [
@@ -50,7 +55,7 @@ async def keyboard(redis: Redis, task: Task, answer: Answer) -> InlineKeyboardMa
     )
 
 
-async def pressed(redis: Redis, chat: int, data: str) -> tuple[Offer, str] | None:
+async def _offered(redis: Redis, chat: int, data: str) -> tuple[Offer, str] | None:
     """Return the offer that a button belongs to, and its command line, unless it has expired."""
     try:
         owner, token, number = data.split(":")
@@ -60,3 +65,25 @@ async def pressed(redis: Redis, chat: int, data: str) -> tuple[Offer, str] | Non
         return offer, offer.lines[int(number)]
     except (ValueError, IndexError):
         return None
+
+
+async def press(
+    context: Context, name: str, message: Message, query: telegram.CallbackQuery
+) -> Task | LazyText:
+    """Return the request that a pressed button stands for, or else what to tell the user."""
+    found, post = await _offered(context.redis, message.chat, query.data or ""), query.message
+    if not found or not post:
+        return LazyText("This button has expired. Send the command again.")
+    offer, line = found
+    command, _, text = split_command(line)
+    if command in ("like", "dislike"):
+        counted = await context.conversations.vote(
+            offer.engine, offer.version, offer.token, message.user, command == "like", LIFE
+        )
+        return LazyText("Thank you!") if counted else LazyText("You have already voted.")
+    if offer.owner > 0 and offer.owner != message.user:
+        return LazyText("These buttons are for whoever asked. Send the command to get your own.")
+    if isinstance(post, telegram.Message):
+        message = reading.placed(message, post)
+    request = replace(message, command=command, text=text, state=offer.state)
+    return Task(name, Kind.REQUEST, request, edit=post.message_id if offer.menu else None)

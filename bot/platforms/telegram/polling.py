@@ -1,7 +1,6 @@
 """Fetches updates by long polling. Of several replicas, one polls at a time."""
 
 import asyncio
-import logging
 import time
 from contextlib import suppress
 
@@ -10,13 +9,13 @@ from redis.asyncio import Redis
 from redis.exceptions import LockError
 from telegram.error import Conflict, InvalidToken, RetryAfter, TelegramError
 
-from bot.platforms.telegram.sender import seconds
-from bot.platforms.telegram.updates import WANTED, Full, UpdateHandler
+from bot.ops import outages
+from bot.platforms.telegram.sender import AWAY, seconds
+from bot.platforms.telegram.updates import WANTED, UpdateHandler
+from bot.queue.admission import Full
 from bot.queue.inbox import LEASE
 from bot.state import keys
 from engines.protocol import UserError
-
-log = logging.getLogger(__name__)
 
 POLL = 25  # seconds that Telegram holds a request
 CONFLICTS = 3  # in a minute; one alone can come from a replica's last breath
@@ -36,6 +35,13 @@ class Poller:
         except LockError:
             return bool(await self._lock.acquire(blocking=False))
 
+    async def _still_leads(self) -> bool:
+        """A replica that is cut off from Redis must stop polling before another starts."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LEASE * 3 / 4):
+                return await self._lead()
+        return False
+
     async def resign(self) -> None:
         with suppress(LockError):
             await self._lock.release()
@@ -45,7 +51,7 @@ class Poller:
             if await self._lead():
                 async with asyncio.TaskGroup() as tasks:
                     polling = tasks.create_task(self._poll())
-                    while await self._lead():  # noqa: ASYNC110 (it renews a lease)
+                    while await self._still_leads():  # noqa: ASYNC110 (it renews a lease)
                         await asyncio.sleep(LEASE / 4)
                     polling.cancel()
             self.heard = time.monotonic()
@@ -53,12 +59,12 @@ class Poller:
 
     async def _poll(self) -> None:
         """Telegram counts an update as delivered only when the next offset passes it."""
-        offset, conflicts, unhooked, away = None, list[float](), False, False
+        offset, conflicts, unhooked = None, list[float](), False
         while True:
             try:
                 unhooked = unhooked or await self._bot.delete_webhook()
                 updates = await self._bot.get_updates(offset, timeout=POLL, allowed_updates=WANTED)
-                self.heard, away = time.monotonic(), False
+                self.heard = time.monotonic()
                 # Ids start again at random after a quiet week, so an old offset must not be kept.
                 offset = None
                 for update in updates:
@@ -77,9 +83,5 @@ class Poller:
             except InvalidToken:
                 raise
             except TelegramError as error:
-                if not away:
-                    log.warning(
-                        "Telegram does not answer (%s); waiting for it", type(error).__name__
-                    )
-                away = True
+                outages.report(AWAY, error)
                 await asyncio.sleep(seconds(error) if isinstance(error, RetryAfter) else 1)

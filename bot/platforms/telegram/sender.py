@@ -1,7 +1,6 @@
 """Makes calls to Telegram within its limits, across all replicas, and waits out its failures."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
@@ -18,16 +17,16 @@ from telegram.error import (
     TelegramError,
 )
 
-from bot.ops import metrics
+from bot.ops import metrics, outages
 from bot.platforms.telegram import limits
 from bot.queue.platform import GivenUp
 from bot.state import keys
 
-log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 IN_FLIGHT = 32  # a crash can repeat no more replies than this
 PATIENCE = 9  # failures of one call, while Telegram is up, before it is given up
+AWAY = "Telegram does not answer"
 PROBE = 2.0  # seconds
 FINAL = (BadRequest, Forbidden, ChatMigrated, InvalidToken)  # trying again cannot help
 # Takes the next free moment in the bot's own rate, and returns the wait for it in microseconds.
@@ -96,15 +95,12 @@ class Sender:
     async def _is_up(self) -> bool:
         """Tell a call that fails by itself from a Telegram that is away, which is waited for."""
         if time.monotonic() > self._probed + PROBE:
-            self._probed, was_up = time.monotonic(), self._up
+            self._probed = time.monotonic()
             try:
                 self._up = bool(await self._bot.get_me())
             except TelegramError as error:
                 self._up = False
-                if was_up:
-                    log.warning(
-                        "Telegram does not answer (%s); waiting for it", type(error).__name__
-                    )
+                outages.report(AWAY, error)
         return self._up
 
     async def _chat_wait(self, chat: int) -> float:

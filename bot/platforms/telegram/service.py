@@ -130,9 +130,9 @@ async def _hook(
         settings.webhook_port,
         "WEBHOOK",
     )
-    # With one connection, Telegram posts updates one after another, which keeps them in order.
+    # Telegram posts each chat's updates one at a time, so they keep their order.
     options = {
-        "max_connections": 1,
+        "max_connections": 40,
         "allowed_updates": WANTED,
         "secret_token": webhook.secret(bot.token),
     }

@@ -1,215 +1,131 @@
 """Decides what an update asks of the bot, and puts that in the inbox. The rest is never stored."""
 
-import math
+import logging
 import random
-import secrets
+import time
 from dataclasses import replace
-from typing import Any
 
 import telegram
-from telegram.constants import ChatID
+from redis import RedisError
 
 from bot import commands
 from bot.commands.context import Context
-from bot.i18n.translations import language_of, render
+from bot.i18n.translations import render
 from bot.messages import Message, split_command
-from bot.platforms.telegram import buttons
-from bot.queue.inbox import Inbox, Kind, Task
-from bot.state import keys
+from bot.ops import metrics
+from bot.platforms.telegram import buttons, documents, reading
+from bot.queue.admission import Admission, Full
+from bot.queue.inbox import Inbox
+from bot.queue.tasks import Kind, Task
+from engines import registry
 from engines.protocol import LazyText
 
-WANTED = ("message", "callback_query", "inline_query")
-GROUP_SHARE = 2  # a group takes 20 messages a minute, so one member gets at most half the quota
-
-
-class Full(Exception):
-    """The backlog is so long that updates must wait with Telegram."""
+log = logging.getLogger(__name__)
+WANTED = ("message", "callback_query", "inline_query", "guest_message")
 
 
 class UpdateHandler:
     def __init__(self, context: Context, inbox: Inbox, me: telegram.User) -> None:
-        self._context = context
-        self._redis: Any = context.redis
-        self._inbox = inbox
-        self._me = me
-        self._name = (me.username or "").lower()
+        self._context, self._inbox, self._me = context, inbox, me
+        self._admission = Admission(context, inbox)
 
     async def accept(self, update: telegram.Update) -> None:
         """Return only once whatever the update needs is safe in Redis."""
         name = f"{self._me.id}:{update.update_id}"
-        if await self._inbox.has_seen(name):
-            return
-        task = None
-        if update.message:
-            task = await self._from_message(name, update.message)
+        try:
+            if not await self._inbox.has_seen(name):
+                await self._queue(name, update)
+        except (Full, RedisError):
+            raise
+        except Exception:  # Telegram would offer it again and again, ahead of all the others
+            metrics.ERRORS.labels("bug").inc()
+            log.exception("Update %s cannot be read, and is skipped", name)
+
+    async def _queue(self, name: str, update: telegram.Update) -> None:
+        task, sent = None, time.time()
+        if post := update.message:
+            task, sent = await self._from_message(name, post), post.date.timestamp()
+        elif post := update.guest_message:
+            task, sent = self._from_guest(name, post), post.date.timestamp()
         elif update.callback_query:
             task = await self._from_press(name, update.callback_query)
         elif query := update.inline_query:
-            message = self._message(query.from_user.id, query.from_user, "", query.query.strip())
-            task = Task(name, Kind.INLINE, message, query=query.id)
-        if task and (task := await self._admitted(task)):
+            message = self._message(query.from_user.id, query.from_user)
+            task = Task(
+                name, Kind.INLINE, replace(message, text=query.query.strip()), query=query.id
+            )
+        if task and (task := await self._admission.decide(task, sent)):
             await self._inbox.put(task)
 
-    def _message(self, chat: int, user: telegram.User, command: str, text: str) -> Message:
-        operator = user.id in self._context.settings.admins and user.id != ChatID.ANONYMOUS_ADMIN
-        return Message(
-            chat,
-            user.id,
-            command,
-            text,
-            seed=secrets.randbits(31),
-            language=language_of(user.language_code),
-            group=chat < 0,
-            operator=operator,
-        )
+    def _message(self, chat: int, user: telegram.User) -> Message:
+        return reading.from_user(chat, user, self._context.settings.admins)
 
     async def _from_message(self, name: str, post: telegram.Message) -> Task | None:
-        chat, user = post.chat_id, post.from_user
+        chat, line = post.chat_id, reading.words(post)
         if post.migrate_to_chat_id or post.migrate_from_chat_id:
             await self._context.conversations.move(
                 post.migrate_from_chat_id or chat, post.migrate_to_chat_id or chat
             )
-        if (
-            not user
-            or (user.is_bot and not post.sender_chat)
-            or post.is_automatic_forward
-            or post.via_bot
-        ):
+        if not (post.from_user and reading.is_from_a_person(post)):
             return None
-        command, addressee, text = split_command(post.text or post.caption or "")
-        message = replace(self._message(chat, user, command, text), thread=_topic(post))
-        if post.sender_chat:
-            message = replace(
-                message, user=post.sender_chat.id, operator=False, admin=post.sender_chat.id == chat
-            )
-        task = Task(
-            name, Kind.REQUEST, message, reply_to=post.message_id if message.group else None
-        )
-        if addressee.lower() not in ("", self._name):
+        message = reading.placed(self._message(chat, post.from_user), post)
+        message = reading.saying(message, line, post)
+        if speaker := post.sender_chat:
+            message = replace(message, user=speaker.id, operator=False, admin=speaker.id == chat)
+        task = Task(name, Kind.REQUEST, message, post.message_id if message.group else None)
+        addressee = split_command(line)[1].lower() if message.command else ""
+        if addressee not in ("", (self._me.username or "").lower()):
             return None
-        if (
-            (file := post.document)
-            and message.operator
-            and (command == "corpora" or not message.group)
-        ):
-            document = (file.file_id, file.file_name or "", file.file_size or 0)
-            return replace(task, message=replace(message, command="corpora"), document=document)
-        if not (command or text):
-            return None
-        if not message.group:
-            return task
-        options = await self._context.conversations.options(chat)
-        # With requests still waiting, one of them may be /unmute. The dispatcher looks again.
-        if (
-            options.get("muted")
-            and not commands.passes_mute(message)
-            and not await self._inbox.is_waiting(chat)
-        ):
-            return None
-        if command:
-            return task if addressee or command in commands.table() else None
-        if (called := self._called(post)) is not None:
-            command, _, text = split_command(called)
-            return replace(task, message=replace(message, command=command, text=text))
-        return task if random.random() * 100 < int(options.get("chance", 0)) else None
+        if corpus := await documents.offered(self._context.redis, task, post):
+            return corpus
+        if message.group:
+            return await self._in_group(task, post, bool(addressee)) if line else None
+        if not line and post.effective_attachment:
+            only_text = LazyText("I can read only text. Write to me, or see /help.")
+            return task.saying(render(only_text, message.language))
+        return task if line else None
 
-    def _called(self, post: telegram.Message) -> str | None:
-        """Return a group message without the bot's name, if it is addressed to the bot."""
-        text = post.text or post.caption or ""
-        entities = post.parse_entities() | post.parse_caption_entities()
-        names = [
-            words
-            for entity, words in entities.items()
-            if (entity.type == entity.MENTION and words.lower() == f"@{self._name}")
-            or (entity.user and entity.user.id == self._me.id)
-        ]
-        for words in names:
-            text = text.replace(words, " ")
-        parent = post.reply_to_message
-        replying = (
-            parent
-            and parent.from_user
-            and parent.from_user.id == self._me.id
-            and not parent.forum_topic_created
+    async def _in_group(self, task: Task, post: telegram.Message, named: bool) -> Task | None:
+        message, options = task.message, await self._context.conversations.options(post.chat_id)
+        if message.command:
+            wanted = named or message.command in commands.table()
+        elif not post.forward_origin and (line := reading.called(post, self._me)) is not None:
+            wanted, message = True, reading.saying(message, line, post)
+        else:
+            wanted = random.random() * 100 < int(options.get("chance", 0))
+        if wanted and options.get("muted") and not commands.passes_mute(message):
+            # With requests still waiting, one of them may be /unmute. The dispatcher looks again.
+            wanted = await self._inbox.is_waiting(message.chat)
+        return replace(task, message=message) if wanted else None
+
+    def _from_guest(self, name: str, post: telegram.Message) -> Task | None:
+        """A guest's chat may have the id of another chat of the bot's, so it goes by none."""
+        if not (post.from_user and post.guest_query_id and reading.is_from_a_person(post)):
+            return None
+        line = reading.called(post, self._me)
+        message = replace(self._message(0, post.from_user), group=True, operator=False)
+        message = reading.saying(message, reading.words(post) if line is None else line, post)
+        if post.sender_chat:
+            message = replace(message, user=post.sender_chat.id)
+        task = Task(name, Kind.GUEST, message, query=post.guest_query_id)
+        if registry.owner(message.command) or (message.text and not message.command):
+            return task
+        hint = LazyText(
+            "As a guest I can chat, tell a tale (/story) or write a poem (/poem). For the rest, "
+            "write to me in private."
         )
-        return " ".join(text.split()).lstrip(",:，： ") if names or replying else None
+        return task.saying(render(hint, message.language))
 
     async def _from_press(self, name: str, query: telegram.CallbackQuery) -> Task | None:
         """Queue the callback answer that ends the button's spinner, and return any request."""
-        post, user = query.message, query.from_user
-        message = self._message(post.chat.id if post else user.id, user, "", "")
-        found = await buttons.pressed(self._context.redis, message.chat, query.data or "")
-        callback_answer, task = None, None
-        if not found or not post:
-            callback_answer = LazyText("This button has expired. Send the command again.")
-        else:
-            offer, line = found
-            command, _, text = split_command(line)
-            if command in ("like", "dislike"):
-                vote = (
-                    offer.engine,
-                    offer.version,
-                    offer.token,
-                    user.id,
-                    command == "like",
-                    buttons.LIFE,
-                )
-                callback_answer = (
-                    LazyText("Thank you!")
-                    if await self._context.conversations.vote(*vote)
-                    else LazyText("You have already voted.")
-                )
-            elif offer.owner > 0 and offer.owner != user.id:
-                callback_answer = LazyText(
-                    "These buttons are for whoever asked. Send the command to get your own."
-                )
-            else:
-                thread = _topic(post) if isinstance(post, telegram.Message) else None
-                request = replace(
-                    message, command=command, text=text, state=offer.state, thread=thread
-                )
-                task = Task(
-                    name, Kind.REQUEST, request, edit=post.message_id if offer.menu else None
-                )
-        words = render(callback_answer, message.language) if callback_answer else ""
-        await self._inbox.put(
-            Task(
-                f"{name}:toast", Kind.CALLBACK_ANSWER, replace(message, text=words), query=query.id
-            )
-        )
-        return task
-
-    async def _admitted(self, task: Task) -> Task | None:
-        """Let a request in, or turn it into a short notice: one a minute for each reason."""
-        settings, message = self._context.settings, task.message
-        if message.operator:
-            return task
-        backlog, inline = await self._inbox.size(), task.kind == Kind.INLINE
-        if backlog >= 2 * settings.backlog:
-            raise Full
-        quota = settings.quota
-        if inline:
-            quota *= 3  # typing one sends a query for every few letters
-        elif message.group:
-            quota = math.ceil(quota / GROUP_SHARE)
-        if settings.allowed and settings.allowed.isdisjoint((message.user, message.chat)):
-            reason, notice = "private", LazyText("Sorry, this bot is private.")
-        elif backlog >= settings.backlog:
-            reason, notice = "busy", LazyText("I am very busy. Please try again in a minute.")
-        elif await self._count(message.user, "asked", task.kind, message.group) > quota:
-            reason, notice = "quota", LazyText("That is a lot at once! Please give me a minute.")
-        else:
-            return task
-        if inline or await self._count(message.user, "told", reason) > 1:
+        post = query.message
+        message = self._message(post.chat.id if post else query.from_user.id, query.from_user)
+        press = Task(f"{name}:toast", Kind.CALLBACK_ANSWER, message, query=query.id)
+        if (admitted := await self._admission.decide(press, time.time())) is not press:
+            if admitted:
+                await self._inbox.put(admitted)
             return None
-        told = replace(message, command="", text=render(notice, message.language), state=None)
-        return Task(task.id, Kind.NOTICE, told, task.reply_to)
-
-    async def _count(self, user: int, *what: object) -> int:
-        name = keys.of_user(user, "minute", *what)
-        return int((await self._redis.pipeline().incr(name).expire(name, 60, nx=True).execute())[0])
-
-
-def _topic(post: telegram.Message) -> int | None:
-    """A reply thread in a plain supergroup has a thread id too, which Telegram would refuse."""
-    return post.message_thread_id if post.is_topic_message else None
+        outcome = await buttons.press(self._context, name, message, query)
+        words = render(outcome, message.language) if isinstance(outcome, LazyText) else ""
+        await self._inbox.put(press.saying(words))
+        return outcome if isinstance(outcome, Task) else None

@@ -7,7 +7,8 @@ from contextlib import suppress
 import telegram
 from aiohttp import web
 
-from bot.platforms.telegram.updates import Full, UpdateHandler
+from bot.platforms.telegram.updates import UpdateHandler
+from bot.queue.admission import Full
 
 PATIENCE = 20  # seconds to wait for Redis before Telegram is told to try again
 

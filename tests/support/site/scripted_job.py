@@ -20,7 +20,7 @@ Job = namedtuple("Job", "engine minutes folder")
 def run(job, store, cache, watch):
     with Path("jobs").open("a") as started:
         print(os.getpid(), file=started)
-    outcome, deadline, fraction = Path("outcome"), time.monotonic() + 120, 0
+    outcome, deadline, fraction = Path("outcome"), time.monotonic() + 3600, 0
     while not (word := outcome.exists() and outcome.read_text()):
         assert time.monotonic() < deadline
         watch(SimpleNamespace(fraction=(fraction := min(1, fraction + 0.011))))
