@@ -38,13 +38,13 @@ def name(chat):
     return "Qu" + "".join("bdfgklmnpr"[int(digit)] + "a" for digit in f"{abs(chat):04}")
 
 
-def request(chat, number, chance):
+def request(chat, number, chance, tales):
     """Return a message, and a pattern that its answer must match."""
     mark = f"{name(chat)} had {number} geese."
     heads = "".join(HEADS[(abs(chat) * 64 + number) // 8**n % 8] for n in range(4))
     return chance.choice(
         [
-            (f"/story {mark}", mark),
+            *[(f"/story {mark}", mark)] * tales,
             (f"/poem 五绝 藏头 {heads}", f"^《{heads}》"),
             (f"/poem 五绝 月 {name(chat)}_{number}", f"{name(chat).lower()}.*_{number}”"),
         ]
@@ -91,10 +91,13 @@ class Disasters:
         self.interrupted = Counter()  # the chats that had a request in hand at a kill
 
     def replica_kills(self):
-        self._replicas[0].kill()  # never the other, so that its memory can be followed
+        victim = self._replicas[0]  # never the other, so that its memory can be followed
+        starts = victim.log.count("is running")
+        victim.kill()
         with self._server.client() as redis:
             self.interrupted.update(redis.hkeys(HOLDERS))
-        self._replicas[0].start()
+        victim.start()
+        until(lambda: victim.log.count("is running") > starts)  # it cannot start with no Redis
 
     def redis_restarts(self):
         self._server.kill()
@@ -124,7 +127,7 @@ def start_replicas(stack, folder, api, redis_url, webhook):
     return replicas
 
 
-def soak(folder, updates, chats, rate, every, hold, webhook):
+def soak(folder, updates, chats, rate, every, hold, webhook, tales=True):
     """Run at `rate` updates a second, with a disaster after `every`, and hold some sends."""
     chance, injected, api = random.Random(7), Counter(), BotApi(hurry=1)
     with ExitStack() as stack:
@@ -142,7 +145,7 @@ def soak(folder, updates, chats, rate, every, hold, webhook):
         sizes, started = [], time.monotonic()
         for sent in range(1, updates + 1):
             chat = chance.choice(list(expected))
-            text, pattern = request(chat, len(expected[chat]), chance)
+            text, pattern = request(chat, len(expected[chat]), chance, tales)
             expected[chat].append(pattern)
             api.say(chat, text)
             time.sleep(1 / rate)

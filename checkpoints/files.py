@@ -73,6 +73,14 @@ class Files:
         with suppress(FileNotFoundError), self._at(path) as folder:
             entries = self._system.ls(folder, detail=True)
             paths = (e["name"] for e in entries if (e["type"] == "directory") == folders)
-            names = (path.rstrip("/").rpartition("/")[2] for path in paths)
-            return sorted(name for name in names if not name.startswith("."))
+            names = (path.removeprefix(folder).strip("/") for path in paths)
+            return sorted(name for name in names if name and not name.startswith("."))
         return []
+
+    def under(self, path: str) -> list[str]:
+        """List a folder's files with its subfolders'. fsspec's `find` would hide any error."""
+        return self.names(path) + [
+            f"{folder}/{name}"
+            for folder in self.names(path, folders=True)
+            for name in self.under(f"{path}/{folder}")
+        ]

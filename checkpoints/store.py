@@ -145,7 +145,7 @@ class Store:
         return untried or bool(facts["promoted"])
 
     def corpus_names(self, engine: str) -> list[str]:
-        return self._files.names(f"corpora/{engine}")
+        return self._files.under(f"corpora/{engine}")
 
     def corpus(self, engine: str, name: str) -> bytes:
         return self._files.read(f"corpora/{engine}/{name}")

@@ -34,6 +34,9 @@ class TrainingWorker(Worker):
         else:
             super().maintain_heartbeats(job, *more)
 
+    def unsubscribe(self) -> None:
+        """Leave it to the exit. RQ can wait a minute for its listening thread."""
+
     def teardown(self) -> None:
         """Stop even if Redis is away."""
         self.connection.set_retry(Retry(NoBackoff(), 0))

@@ -96,7 +96,10 @@ def work(engine: str, minutes: float) -> dict[str, Any]:
     die_with_parent()
     from rq import get_current_job
 
-    from trainers import job
+    from trainers import quiet_import
+
+    with quiet_import():
+        from trainers import job
 
     settings, current = configuration.load(), get_current_job()
     assert current

@@ -112,6 +112,15 @@ def test_corpora_may_be_links_and_a_dropped_file_does_not_undo_an_upload(tmp_pat
     assert store.corpora("poem") == {"a.txt": b"new"} and (tmp_path / "book").read_text() == "old"
 
 
+def test_a_linked_folder_of_corpora_is_read_with_its_subfolders(tmp_path):
+    (tmp_path / "shelf/top").mkdir(parents=True)
+    for name in ("a.txt", "top/b.txt", "top/.hidden"):
+        (tmp_path / "shelf" / name).write_text(name)
+    (tmp_path / "corpora").mkdir()
+    (tmp_path / "corpora/story").symlink_to(tmp_path / "shelf")
+    assert Store(str(tmp_path)).corpora("story") == {"a.txt": b"a.txt", "top/b.txt": b"top/b.txt"}
+
+
 def test_a_corpus_with_the_name_of_the_taught_pairs_is_kept(tmp_path):
     settings = Settings(home=tmp_path, _env_file=None)
     corpora.add(settings, store := settings.store(), "chat", corpora.TAUGHT, b"added\n")

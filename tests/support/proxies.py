@@ -10,6 +10,8 @@ from select import select
 class Relay(socketserver.ThreadingTCPServer):
     """`speaks` is "tcp", or the proxy protocol that clients start with: "socks5" or "http"."""
 
+    request_queue_size = 128
+
     def __init__(self, port, speaks="tcp"):
         super().__init__(("127.0.0.1", 0), None)
         self._target, self._speaks = port, speaks
