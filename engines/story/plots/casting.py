@@ -50,9 +50,9 @@ class Cast:
     chore: str = ""
     passion: str = ""
     fear: str = ""
+    quirk: str = ""  # what was said of the hero, in the past tense
     others: str = ""
-    trait: str = ""  # what was said of the hero, in the past tense
-    trait_of: str = "hero"
+    quirk_of: str = "hero"  # or "friend", or "both"
     by_name: bool = False  # the plot has another of the hero's kind, so "the dinosaur" is unclear
 
     def by_role(self) -> dict[str, str]:
@@ -140,7 +140,9 @@ def cast_for(
         or _called(hero)
         or _name(("boys", "girls")[female] if human else "creatures", taken, random)
     )
-    friend = roles.friend or Mention(0, 0, noun=default("friend"))
+    swims = kind.noun in NOUNS["sea"] & NOUNS["creature"] or kind.noun == "mermaid"
+    playmates = [noun for noun in ("crab", "seahorse", "turtle") if not frame.features(noun) and noun != kind.noun]
+    friend = roles.friend or Mention(0, 0, noun=random.choice(playmates) if swims else default("friend"))
     pool = "friends"
     if friend.noun in PEOPLE:
         pool = ("boys", "girls")[_is_female(friend, None, random)]

@@ -16,10 +16,11 @@ _STAND_IN = re.compile(
     r"[Kk]eepsake|[Tt]roll)|(?P<place>[Ii]n Greenwood)|Hans|Pip|Gretel|dawdled|"
     r"[Jj]uggle|gallivant|drudge|whatnot|bugbear|[Hh](?:e|is|im|imself))\b"
 )
-_LINKING = {"Gretel": "others", "dawdled": "trait"}  # elsewhere these are ordinary words
 _ROLES = {word: role for role, word in STAND_INS.items()}
 _FEMININE = {"he": "she", "his": "her", "him": "her", "himself": "herself"}
 _NO_NOUN = re.compile(r"[.,!?;]| (and|to|for|again|at|was|is|alone|too|now|in|as|all)\b")
+_OTHER_SHE = re.compile(r"\b(she|her)\b", re.I)
+_PERSONS = re.compile(r"\b(Hans|he|she|her|mother)\b", re.I)
 _BY_HERO = re.compile(r'[^"]*" (he \w+|\w+ Hans)\b')
 _NARRATED = re.compile(r"(^|[.!?,] |\b(and|but|so|for|then|said|asked|cried|to|with) )$", re.I)
 
@@ -48,14 +49,13 @@ class Filler:
             return f"{kind}{word.removeprefix('a dormouse').removesuffix('Pip')}{cast.friend}"
         if word in ("Hans", "Pip"):
             return self._name(word, before, found.string[found.end() :])
-        if word in _LINKING:
-            new = self._own(getattr(cast, _LINKING[word])) if self._linking else word
-            return capitalised(new) if word == "Gretel" and not before else new
+        if word == "Gretel" and self._linking:
+            return cast.others if before else capitalised(cast.others)
         if found["noun"]:
             return self._noun(found, before)
         if found["place"]:
             self._seen["place"] += 1
-            new = cast.place if self._seen["place"] == 1 else re.sub(" an? ", " the ", cast.place)
+            new = cast.place if self._seen["place"] == 1 else _familiar(cast.place)
         elif word.lower() in _ROLES:
             new = self._own(getattr(cast, _ROLES[word.lower()]))
             if before.count('"') % 2:
@@ -64,16 +64,28 @@ class Filler:
                     "my" if _BY_HERO.match(found.string, found.end()) else "your",
                     new,
                 )
-        elif word.lower() == "his" and _NO_NOUN.match(found.string, found.end()):
-            new = "hers" if cast.female else "his"
+        elif word.lower() in _FEMININE and cast.female:
+            new = self._feminine(word.lower(), before, found.string[found.end() :])
         else:
-            new = _FEMININE[word.lower()] if cast.female else word.lower()
+            new = word
         return capitalised(new) if word[0].isupper() else new
+
+    def _feminine(self, word: str, before: str, after: str) -> str:
+        """Where a scene has another she, "she taught her" would be unclear, so the name is used."""
+        clause = re.split(r"[,.!?]", before)[-1]
+        latest = _PERSONS.findall(before)[-1:]
+        rival = bool(latest) and latest[0].lower() not in ("hans", "he", "him")
+        if word == "him" and (rival or _OTHER_SHE.search(before)) and "Hans" not in clause:
+            return self._cast.hero
+        if word == "he" and rival:
+            return self._cast.hero
+        return "hers" if word == "his" and _NO_NOUN.match(after) else _FEMININE[word]
 
     def _own(self, words: str) -> str:
         """Make the possessives in a phrase of the request the hero's."""
         own = "her" if self._cast.female else "his"
-        plural = self._cast.trait_of == "both" and words == self._cast.trait
+        plural = self._cast.quirk_of == "both" and words == self._cast.quirk
+        words = re.sub(r"\bs?he\b", "she" if self._cast.female else "he", words)
         return words if plural else re.sub(r"\b(his|its|their|your|my|her(?= \w))\b", own, words)
 
     def _noun(self, found: re.Match[str], before: str) -> str:
@@ -115,3 +127,8 @@ def _head(phrase: str) -> str:
     while len(words) > 1 and (words[0] in ADJECTIVES or words[0] in ("and", ",")):
         words.pop(0)
     return " ".join(words)
+
+
+def _familiar(place: str) -> str:
+    """Turn "in a green valley" into "in the valley", once it has been named."""
+    return re.sub(r" an? (?:(?!.* of ).* )?", " the ", place, count=1)

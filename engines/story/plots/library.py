@@ -21,6 +21,7 @@ STAND_INS = {
     "chore": "drudge",
     "passion": "whatnot",
     "fear": "bugbear",
+    "quirk": "dawdled",
 }
 _DEFAULTS = {"hero": ["boy", "girl"], "friend": ["puppy"], "place": ["in a little village"]}
 

@@ -21,7 +21,8 @@ def covers(frame: Plot, role: str, phrase: str) -> bool:
     """Tell whether a frame is written about the very theme, such as a fear of the dark."""
     # A frame about the sea answers a wish to see it, but not a fear of it.
     fitting = role not in ("fear", "chore") or frame.shape in ("growing up", "bedtime")
-    return fitting and any(frame.topics.get(word) == 1 for word in content(phrase))
+    words = content(phrase)
+    return fitting and any(frame.topics.get(w) == 1 for w in words[role == "wish" :] or words)
 
 
 def clashes(plot: Plot, nouns: Sequence[str]) -> bool:
@@ -35,6 +36,9 @@ class Matcher:
         for frame in library.frames:
             for word, weight in frame.topics.items():
                 self._spread[word] += weight**2
+
+    def nearness(self, request: TaleRequest) -> dict[str, float]:
+        return {}
 
     def relevance(self, request: TaleRequest, plot: Plot, roles: Roles) -> float:
         """Add up the request's words that the plot has, each by how few other frames have it."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from engines.story.plots.casting import Cast, Roles, assign, cast_for, recast
-from engines.story.plots.english import NOUNS
 from engines.story.plots.library import Plot, SceneLibrary, content
 from engines.story.plots.matching import FITS, Matcher, clashes, covers
 from engines.story.plots.request import TaleRequest
@@ -60,11 +59,12 @@ class Planner:
             return random.uniform(0, CHANCE) - RECENT * (1 + age / 2)
 
         options = []
+        nearness = self._matcher.nearness(request)
         for frame in self._library.frames:
             if journey and len(self._episodes(frame)) < 2:
                 continue
             roles = assign(request, frame) if sequel_to is None else sequel_to.roles()
-            relevance = self._matcher.relevance(request, frame, roles)
+            relevance = self._matcher.relevance(request, frame, roles) + nearness.get(frame.name, 0)
             fit = relevance + self._matcher.suitability(request, frame, roles)
             options.append((fit, relevance, frame, roles))
         # A frame that is plainly what was asked for is told again rather than a wrong one.
@@ -105,14 +105,19 @@ def _linked(plan: Plan, request: TaleRequest, roles: Roles) -> Plan:
     if cast.others:
         before.append("links/others")
         after.append("links/told")
-    if roles.thing:
-        if roles.thing.noun in NOUNS["thing"]:  # "a sparkle" can be lost, but is no possession
-            before.append("links/treasured" if request.opening else "links/treasure")
-        after += ["links/kept"] * ("thing" not in frame.cast)
     said = request.predicate
-    if said and said.is_state and not request.opening and not _is_shown(request, frame, roles):
+    if roles.thing and request.opening:
+        before.append("links/treasured")
+    elif roles.thing and said and said.verb in ("find", "discover"):
+        before.append("links/found")
+    elif cast.thing and not (roles.thing and roles.thing.owned and said):  # "lost her sparkle"
+        before.append("links/treasure")
+    if roles.thing and "thing" not in frame.cast:
+        after.append("links/kept")
+    unsaid = not (request.opening or "quirk" in frame.cast or _is_shown(request, frame, roles))
+    if said and said.is_state and unsaid:
         before.append("links/trait")
-        cast = replace(cast, trait=said.past, trait_of=said.of)
+        cast = replace(cast, quirk=said.past, quirk_of=said.of)
     for role, phrase in request.themes.items():
         met = role in frame.cast or covers(frame, role, phrase) or request.only_named
         if role in _CLOSINGS and not met:
@@ -125,7 +130,7 @@ def _is_shown(request: TaleRequest, frame: Plot, roles: Roles) -> bool:
     """Tell whether the frame itself says what the request said of the hero."""
     if request.beings[:1] == roles.supplied[:1] != ():
         return True
-    if not request.themes and request.predicate:
+    if request.predicate and set(request.themes) <= {"quirk"}:
         return all(word in frame.topics for word in content(" ".join(request.predicate.words)))
     return any(
         role in frame.cast or (role in ("fear", "chore") and covers(frame, role, phrase))

@@ -93,6 +93,9 @@ def predicate_after(tokens: list[str], at: int) -> Predicate | None:
     if first == "with" and at and words[1:2] not in (["my"], ["his"], ["her"], ["their"]):
         named = any(word[0].isupper() for word in words)
         return None if named else Predicate(("with", *words[1:]), "have", finite=False)
+    if first == "without" and at and words[1:]:
+        lacked = words[1 + (words[1] in ("a", "an", "any")) :]
+        return Predicate(("has", "no", *lacked), "have", relative)
     verb, tense = VERBS.get(words[first in _ADVERBS and len(words) > 1].lower(), ("", ""))
     if not at and tense != "ing":
         return None

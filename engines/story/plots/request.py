@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from engines.script import has_han
 from engines.story.lexicon import SLURS
 from engines.story.plots import chinese
 from engines.story.plots.asking import is_opening, subject_of
-from engines.story.plots.english import BEINGS, KNOWN, LISTS, NOUNS, PLACES
+from engines.story.plots.english import BEINGS, KNOWN, LISTS, NOUNS, PLACES, VERBS
 from engines.story.plots.mentions import TOKEN, Mention, MentionFinder
 from engines.story.plots.predicate import Predicate, predicate_after
 from engines.story.plots.themes import subject_theme, themes_of
@@ -16,6 +17,7 @@ from engines.story.text import WORD, readable
 
 READ = 400  # characters of a long opening in which its cast is looked for
 _PRONOUN = re.compile(r"\b(?:(?P<she>she|her|herself)|he|his|him|himself)\b", re.I)
+_FIXTURES = "door tree portal land world school house power powers".split()
 _OCCASIONS = {
     *"day night time adventure one ending birthday way tooth temper".split(),
     *LISTS["outings"],
@@ -51,6 +53,9 @@ def _read(text: str, is_word: Callable[[str], bool], opens: bool) -> TaleRequest
     tokens = TOKEN.findall(text)
     mentions = MentionFinder(tokens, is_word).mentions()
     said = {m: predicate_after(tokens, m.end) for m in mentions}
+    # In "the miller's son", the miller is not in the tale.
+    owners = [m for m, then in pairwise(mentions) if then.before.endswith("'s") and not m.name and then.noun in BEINGS]
+    mentions = [m for m in mentions if m not in owners]
     beings = [m for m in mentions if _is_being(m, said[m], m is mentions[0], is_word)]
     rest = [m for m in mentions if m not in beings]
     if not opens and len(beings) > 1:
@@ -69,8 +74,10 @@ def _read(text: str, is_word: Callable[[str], bool], opens: bool) -> TaleRequest
         r"^(?!find|meet|visit|see|be|have|go).*", "", themes.get("wish", "")
     )
     beings[1:] = [m for m in beings[1:] if not (m.typed and m.typed in away)]
-    things = [m for m in rest if m.noun in NOUNS["thing"]]
+    things = [m for m in rest if _is_thing(m)]
     things += [m for m in rest if m.owned and m.typed in lost and m.noun not in _OCCASIONS]
+    if predicate and any(m.typed in " ".join(predicate.words) for m in (*things, *beings[1:]) if m.typed):
+        themes.pop("quirk", None)  # having a puppy is nothing odd
     places = [m for m in rest if m.noun in PLACES]
     subjects = [m for m in rest if m not in things and m not in places]
     named = {} if themes or opens or predicate or things else subject_theme(subjects, places)
@@ -106,6 +113,13 @@ def _is_being(
     )
     acts = bool(said and (said.relative or (first and said.finite)))
     return acts or (first and (found.has_character or unheard_of))
+
+
+def _is_thing(found: Mention) -> bool:
+    if found.noun in VERBS and not found.determiner:
+        return False  # "brush"
+    magic = bool({"magic", "magical", "enchanted"}.intersection(found.modifiers))
+    return found.noun in NOUNS["thing"] or (magic and found.noun not in (*PLACES, *_FIXTURES, *_OCCASIONS))
 
 
 def _predicate(

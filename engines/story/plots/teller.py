@@ -139,7 +139,7 @@ class Teller:
         text, last = tale.opening, "openings/"
         for scene, written in tale.told:
             if scene == "links/trait":
-                written = written.replace("Hans", _SUBJECTS[tale.cast.trait_of])
+                written = written.replace("Hans", _SUBJECTS[tale.cast.quirk_of])
             linking = scene.startswith(("links/", "openings/"))
             runs_on = (linking and last.startswith(("links/", "openings/"))) or scene in (
                 FORK,

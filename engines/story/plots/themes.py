@@ -25,6 +25,8 @@ def themes_of(tokens: list[str], said: Predicate | None) -> dict[str, str]:
     found["skill"] = "" if said and said.after("love", "like") else _skill(words)
     if said:
         found |= {"wish": _wish(said), "passion": "" if said.denied else _passion(said)}
+        odd = said.is_state and said.of == "hero" and said.verb not in ("live", "feel", "need")
+        found["quirk"] = said.past if odd else ""
     return dict([(role, phrase) for role, phrase in found.items() if phrase][:1])
 
 
