@@ -28,7 +28,7 @@ class StoryEngine(OnnxEngine):
         # A model of release 0.1.0 has no library. The mask lets its network word the starter's.
         self.library = SceneLibrary(checkpoint.tables.get("scenes") or _starter_scenes())
         decoder = partial(SceneDecoder, self.runtime, self.vocabulary)
-        self._teller = Teller(self.library, decoder, self._is_word)
+        self._teller = Teller(self.library, decoder, self.is_word)
 
     def answer(self, request: Request) -> Decoding[Reply]:
         if len(request.text or request.prime) > LONGEST_OPENING:
@@ -42,7 +42,7 @@ class StoryEngine(OnnxEngine):
         typed = "\n".join(filter(None, map(tidy, typed.splitlines())))
         if request.command == "dream":
             return _remembering(request, (yield from self.dreamer.begin(request, typed)))
-        wanted = read(typed, self._is_word, request.in_plain_words)
+        wanted = read(typed, self.is_word, request.in_plain_words)
         if request.command == "story" and self._is_operators(wanted.opening):
             return _remembering(request, (yield from self.dreamer.begin(request, typed)))
         notes: tuple[LazyText, ...] = ()
@@ -50,12 +50,13 @@ class StoryEngine(OnnxEngine):
             notes = (LazyText("I tell tales in English."),)
         if wanted.opening:
             wanted = yield from self._completed(wanted, request)
-        elif request.in_plain_words and read(typed, self._is_word) != wanted:
+        elif request.in_plain_words and read(typed, self.is_word) != wanted:
             request = replace(request, text=f"about {typed}")  # so that "Another" reads it alike
         return (yield from self._teller.begin(request, wanted, notes))
 
-    def _is_word(self, word: str) -> bool:
-        return word in self.words.counts or self.library.counts[word] > 2
+    def is_word(self, word: str) -> bool:
+        in_library = self.library.counts[word] > 2 and word not in ("hans", "pip", "gretel")
+        return in_library or word in self.words.counts
 
     def _is_operators(self, opening: str) -> bool:
         prose = self.dreamer.prose
@@ -74,7 +75,7 @@ class StoryEngine(OnnxEngine):
         if re.search(r'[.!?]["\')]?$', opening):
             return wanted
         ending = yield from self.dreamer.finish(opening, request)
-        return replace(read(opening + ending, self._is_word), opening=opening + ending)
+        return replace(read(opening + ending, self.is_word), opening=opening + ending)
 
 
 def _remembering(request: Request, reply: Reply) -> Reply:

@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
+from itertools import groupby
 from random import Random
 from types import MappingProxyType
 
@@ -48,10 +48,16 @@ class StoryRecipe(Recipe[Tale]):
     plural = "passages"
     probes = ("a clever fox", "Once upon a time", "The old king had three daughters.", "")
 
+    tellings: int | None = None  # of each scene to train on; by default all but the last
+    validates_scenes = False  # on their last tellings; the gate's "old" text is Grimm's alone
+
     def base(self) -> Split[Tale]:
         grimm = tales.grimm(self.cache)
-        # The mask serves every telling, so none is held out.
-        return replace(grimm, training=grimm.training + library.shipped())
+        for _, scene in groupby(library.shipped(), lambda telling: telling.scene):
+            *tellings, last = scene
+            grimm.training += tellings[: self.tellings]
+            grimm.validation += [last] * self.validates_scenes
+        return grimm
 
     def general(self) -> list[Tale]:
         return tales.fairy_books(self.pretraining_cache)

@@ -34,8 +34,8 @@ def check(engine: OnnxEngine, corpus: Corpus[Tale]) -> ServedCheck:
     theirs, grimms = _pairs(corpus.own.training), _pairs(corpus.base.training)
     size = min(1, len(theirs) / max(1, len(grimms))) ** 0.5  # a larger text has more pairs by luck
     share = 0.0
-    for text in texts:
-        pairs = _pairs([Tale("", text, "")])
+    for text, opening in zip(texts, openings, strict=True):
+        pairs = _pairs([Tale("", text[len(opening) :], "")])
         share += (len(pairs & theirs - grimms) > size * len(pairs & grimms - theirs)) / len(texts)
     # Only a failure counts, since the share of so few samples is too noisy to compare models by.
     fault = "" if share >= 0.5 else "as served, it does not write in the style of your prose"

@@ -23,7 +23,7 @@ _TALE = re.compile(
 _ASKING = re.compile(
     r"^(?:(?:hi|hey|ok|okay|please|pls|(?:can|could|will|would) (?:you|i|we)|"
     r"(?:i|we)(?: want| need|'d like| would like|'d love)(?: to)?|how about|let's|hear|have|tell|"
-    r"write|give|make up|read|me|us|something|anything|one about|about|surprise)\b\W*)+",
+    r"write|give|make up|make it|read|me|us|something|anything|one about|about|surprise)\b\W*)+",
     re.I,
 )
 _PLAIN = re.compile(r"\b(short|long|little|nice|good|new|quick|fairy|bedtime|cute|sweet|lovely)\b")
@@ -44,10 +44,25 @@ _LEADS_A_NOUN = frozenset(("", "a", "an", "the", "my", "his", "her", "to", *ADJE
 
 def subject_of(text: str) -> str:
     text = re.sub(r"\b(who|she|he|that)'s\b", r"\1 is", text.replace("&", "and"), flags=re.I)
+    text = re.sub(rf"\b(is )?turn(s|ing) {_NUMBER}\b", "has a birthday", text)
+    text = re.sub(rf"\b(who|s?he) is (?:{_YEARS}|{_NUMBER}) and\b", r"\1", text, flags=re.I)
+    text = re.sub(r"\b(who )?is (?=called|named)|(?<=[Mm]y name )is ", "", text)
+    text = re.sub(
+        rf"(?i)\bi(?: am|'m) {_NUMBER}\b|\b(for the first time|tomorrow|today)\b", "", text
+    )
+    text = re.sub(
+        r"(?i)^\W*(?:i am|i'm|my name) (\w+)(.*?)\bi (?:want|would like)",
+        r"a child named \1 and",
+        text,
+    )
+    text = re.sub(
+        r"\b(?:is )?(?:mad|crazy|wild) about\b|\b(?:is )?(?:really )?into(?= \w+s$)", "loves", text
+    )
     text = _AGE.sub("", _AGE_AS_NOUN.sub("child", text))
     # In "a funny dragon story", the subject comes first.
     found = _TALE.search(text)
     kind = _PLAIN.sub("", found["kind"]) if found else ""
+    text = " ".join(text.split())
     text = _POLITE.sub("", _TALE.sub(", ", text, count=1))
     return f"{_ASKING.sub('', text.strip(' ,'))}. {kind}".strip(" ,.")
 
@@ -62,7 +77,7 @@ def is_opening(text: str, is_word: Callable[[str], bool]) -> bool:
     for before, word in zip(["", *words], words, strict=False):
         tense = VERBS.get(word, ("", ""))[1]
         if word in ("who", "that", "which", "whose", "how", "why", "where"):
-            return False
+            return text[0].isupper() and text.endswith(".") and bool({"had", "was"} & {*words})
         if before in _LEADS_A_NOUN or word in ("named", "called", "scared", "worried", "obsessed"):
             continue
         if word in AUXILIARIES:

@@ -6,7 +6,16 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from engines.story.plots.english import IS_FEMALE, KIN, LISTS, NOUNS, PEOPLE, indefinite, listed
+from engines.story.plots.english import (
+    IS_FEMALE,
+    KIN,
+    LISTS,
+    NOUNS,
+    PEOPLE,
+    TRAITS,
+    indefinite,
+    listed,
+)
 from engines.story.plots.library import STAND_INS, Plot, content
 from engines.story.plots.mentions import Mention
 from engines.story.plots.request import TaleRequest
@@ -86,7 +95,9 @@ def assign(request: TaleRequest, frame: Plot) -> Roles:
         said = " ".join(request.predicate.words) if request.predicate and not rank else ""
         described = content(" ".join((*being.modifiers, said)))
         # "A dragon" is the frame's dragon, but "a shy dragon" needs a tale of its own.
-        leads = not rank and (request.opening or any(w not in frame.topics for w in described))
+        strange = sum(word not in frame.topics for word in described) > len(described) / 2
+        marked = TRAITS.intersection(being.modifiers) - {"friendly"}
+        leads = not rank and (request.opening or strange or marked)
         asked_for = being.noun and all(frame.topics.get(w) == 1 for w in content(being.noun))
         present = frame.features(being.noun) or being.noun in NOUNS["vehicle"]
         own = (
@@ -141,14 +152,26 @@ def cast_for(
         or _name(("boys", "girls")[female] if human else "creatures", taken, random)
     )
     swims = kind.noun in NOUNS["sea"] & NOUNS["creature"] or kind.noun == "mermaid"
-    playmates = [noun for noun in ("crab", "seahorse", "turtle") if not frame.features(noun) and noun != kind.noun]
-    friend = roles.friend or Mention(0, 0, noun=random.choice(playmates) if swims else default("friend"))
+    playmates = [
+        noun
+        for noun in ("crab", "seahorse", "turtle")
+        if not frame.features(noun) and noun != kind.noun
+    ]
+    friend = roles.friend or Mention(
+        0, 0, noun=random.choice(playmates) if swims else default("friend")
+    )
     pool = "friends"
     if friend.noun in PEOPLE:
         pool = ("boys", "girls")[_is_female(friend, None, random)]
+    if _called(hero):  # or it would be "a grandad called Grandad"
+        kind = replace(kind, noun=("man", "woman")[female], modifiers=("kind",))
     thing = roles.thing and roles.thing.phrase
     if roles.thing and roles.thing.noun in NOUNS["pair"] and roles.thing.plural:
         thing = f"pair of {thing}s"
+    elif roles.thing and re.search("[^su]s$|glasses", roles.thing.noun):
+        thing = (
+            f"{'pair' if re.search('wings|glasses|horns', roles.thing.noun) else 'set'} of {thing}"
+        )
     others = [m.name or _called(m) or f"the {m.phrase}" for m in roles.others]
     if hero.determiner in ("three", "3"):
         others.append(f"the third {kind.phrase}")
@@ -161,13 +184,16 @@ def cast_for(
         for role, words in (("thing", thing), ("foe", roles.foe and roles.foe.phrase))
         if words
     }
+    # Nobody who wishes to see the jungle lives in it.
+    themed = " ".join(request.themes.get(role, "") for role in frame.cast).lower()
+    place = request.place if request.place.rpartition(" ")[2].lower() not in themed else ""
     return Cast(
         name,
         kind.phrase,
         female,
         friend.name or _called(friend) or _name(pool, taken | {name}, random),
         _relation(friend, hero),
-        request.place or next(homes, "") or default("place"),
+        place or next(homes, "") or default("place"),
         others=" and ".join(others),
         by_name=frame.features(kind.noun) or frame.features(friend.noun),
     ).given(props)

@@ -69,7 +69,15 @@ def is_verb(word: str) -> bool:
 
 def singular(word: str) -> str:
     """Return the listed noun that a word is the plural of, or else the word."""
-    endings = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"))
+    endings: tuple[tuple[str, str], ...] = (
+        ("s", ""),
+        ("xes", "x"),
+        ("ches", "ch"),
+        ("shes", "sh"),
+        ("ses", "s"),
+        ("oes", "o"),
+    )
+    endings += (("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"))
     guesses = (word.removesuffix(end) + put for end, put in endings if word.endswith(end))
     if word in KNOWN:
         return word

@@ -109,7 +109,9 @@ class Filler:
         kinds = {"Hans": _head(cast.kind), "Pip": _head(cast.friend_kind.partition(" ")[2])}
         name, kind = cast.hero if word == "Hans" else cast.friend, kinds[word]
         ordinary = (
-            kind in ("", "girl", "boy", *KIN) or kinds["Hans"] == kinds["Pip"] or cast.by_name
+            kind in ("", "girl", "boy", "man", "woman", *KIN)
+            or kinds["Hans"] == kinds["Pip"]
+            or cast.by_name
         )
         spoken = before.count('"') % 2 == 1
         paired = after.startswith(" and Pip") or before.endswith("Hans and ")
@@ -131,4 +133,4 @@ def _head(phrase: str) -> str:
 
 def _familiar(place: str) -> str:
     """Turn "in a green valley" into "in the valley", once it has been named."""
-    return re.sub(r" an? (?:(?!.* of ).* )?", " the ", place, count=1)
+    return re.sub(r" an? (?:(?!.* (?:of|in|on|under) ).* )?", " the ", place, count=1)

@@ -1,17 +1,23 @@
 """Scores how well each plot answers a request."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property, lru_cache
 
+from engines.runtime.batching import Array
 from engines.story.plots.casting import Roles
 from engines.story.plots.english import KIN, NOUNS, PEOPLE
 from engines.story.plots.library import Plot, SceneLibrary, content
 from engines.story.plots.request import TaleRequest
+from engines.understanding.encoder import embed
 
 FITS = 0.55  # a frame with less relevance than this is not about the request
 THEME, SUBJECT = 1.3, 0.7  # the relevance of a frame that takes any theme, or any bare subject
+MEANING = 3.0  # the weight of the cosine between a topic and a frame's nearest description
 CLASH = 2.0  # the cost of a plot whose own characters could be mistaken for the cast
 _WORLDS = ("sea", "snow", "space", "night", "dinosaurs")
+_INVENTED = {"chore", "fear", "quirk", "passion"}  # themes that would crowd out what was asked
 _FILLERS = frozenset(
     content("little small young old big want love like get go make learn day time adventure fun")
 )
@@ -19,10 +25,15 @@ _FILLERS = frozenset(
 
 def covers(frame: Plot, role: str, phrase: str) -> bool:
     """Tell whether a frame is written about the very theme, such as a fear of the dark."""
-    # A frame about the sea answers a wish to see it, but not a fear of it.
-    fitting = role not in ("fear", "chore") or frame.shape in ("growing up", "bedtime")
     words = content(phrase)
-    return fitting and any(frame.topics.get(w) == 1 for w in words[role == "wish" :] or words)
+    if role in ("fear", "chore", "quirk") and frame.shape not in ("growing up", "bedtime"):
+        # A frame about the sea answers a wish to see it, but not a fear of it.
+        return role == "quirk" and bool(words) and all(word in frame.topics for word in words)
+    if role == "skill" and frame.shape not in ("growing up", "contest"):
+        return False
+    if re.match("(be|become|turn into) ", phrase) and phrase.split()[-1] not in NOUNS["person"]:
+        return False  # nor is a tale with a rainbow about becoming one
+    return any(frame.topics.get(word) == 1 for word in words[role == "wish" :] or words)
 
 
 def clashes(plot: Plot, nouns: Sequence[str]) -> bool:
@@ -30,15 +41,27 @@ def clashes(plot: Plot, nouns: Sequence[str]) -> bool:
     return any(plot.features(noun) for noun in nouns if noun not in welcome and noun != "troll")
 
 
+@lru_cache(1)
+def _embedded(topic: str) -> Array:
+    vector: Array = embed([topic])[0]
+    return vector
+
+
 class Matcher:
     def __init__(self, library: SceneLibrary) -> None:
+        self._frames = library.frames
         self._spread: defaultdict[str, float] = defaultdict(float)
         for frame in library.frames:
             for word, weight in frame.topics.items():
                 self._spread[word] += weight**2
 
-    def nearness(self, request: TaleRequest) -> dict[str, float]:
-        return {}
+    @cached_property
+    def _descriptions(self) -> dict[str, Array]:
+        return {frame.name: embed(frame.about) for frame in self._frames}
+
+    def nearness(self, topic: str, frame: Plot) -> float:
+        """Compare meanings, for a topic whose words no frame has."""
+        return MEANING * float((self._descriptions[frame.name] @ _embedded(topic)).max())
 
     def relevance(self, request: TaleRequest, plot: Plot, roles: Roles) -> float:
         """Add up the request's words that the plot has, each by how few other frames have it."""
@@ -68,8 +91,12 @@ class Matcher:
         score = 0.5 * bool(roles.foe) + 0.6 * bool(roles.thing and "thing" in frame.cast)
         homes = [world for world in _WORLDS if NOUNS[world].intersection(nouns)]
         score += 0.6 * (frame.world in homes and frame.is_journey)
-        if homes or request.place or request.opening:
+        if request.place or request.opening or any(noun in NOUNS["creature"] for noun in nouns[:1]):
             score -= 0.25 * (frame.world not in (*homes, "country"))
+        particular = request.opening or any(noun and noun not in KIN for noun in nouns)
+        if particular and (_INVENTED & {*frame.cast}) - {*request.themes}:
+            score -= 0.4
+        score += 0.2 * bool(request.place and frame.is_journey)
         if roles.hero and roles.hero.noun in NOUNS["adult"]:
             score -= 0.4 * (frame.shape == "growing up" or frame.features("mother"))
         return score - CLASH * clashes(frame, roles.clashing)

@@ -15,7 +15,7 @@ _DETERMINERS = _OWNERS | _NUMBERS | {"a", "an", "the", "one"}
 # These take a capital and are nobody's name.
 _PROPER = re.compile(
     r"christmas|halloween|easter|hanukkah|diwali|eid|ramadan|thanksgiving|\w+day|mars|earth|"
-    r"jupiter|saturn|venus|english|chinese|lego|north|new|year'?s?|valentine'?s?"
+    r"jupiter|saturn|venus|english|chinese|lego|lunar|santa|claus|north|new|year'?s?|valentine'?s?"
 )
 
 
@@ -58,7 +58,7 @@ class MentionFinder:
         at = 0
         while at < len(self._tokens):
             new = self._named(at) or self._described(at)
-            found += [replace(m, before=self._lowered[at - 1] if at else "") for m in new]
+            found += [replace(m, before=self._lowered[m.start - 1] * (m.start > 0)) for m in new]
             at = new[-1].end if new else at + 1
         return found
 
@@ -82,7 +82,9 @@ class MentionFinder:
             return True
         # In "Moss was", an ordinary word is a name.
         acts = english.VERBS.get(self._lowered[at + 1], ("", ""))[1] == "past"
-        return not self._is_word(word) or (acts and not word.endswith("s") and not at)
+        known_as = self._lowered[at + 1] == "the" and singular(self._lowered[at + 2]) in KNOWN
+        leads = not at and (known_as or (acts and not word.endswith("s")))
+        return leads or not self._is_word(word)
 
     def _name(self, at: int, expected: bool = False) -> tuple[str, int]:
         end = at
@@ -108,6 +110,8 @@ class MentionFinder:
         apposed = joint[0] in (",", "is", "was") and joint[1] in ("a", "an", "the", "my", "our")
         if apposed or joint[0] == "the":
             kind = self._phrase(end + apposed)
+            if kind and self._lowered[kind.end - 1].endswith("'s"):  # "the miller's son"
+                kind = self._phrase(kind.end)
             if kind and (not apposed or kind.noun in english.BEINGS):
                 return [replace(kind, start=at, name=name, determiner="")]
         return [Mention(at, end, name)]
@@ -153,14 +157,16 @@ class MentionFinder:
                 break
             opens = (at == first and bool(determiner)) or (described and not noun)
             acts = word in english.VERBS and (noun or not listed or words[at - 1] == "to")
-            if (acts and not opens) or (self._is_name(at) and not opens):
+            described_so = opens and (determiner or not (self._capitals_tell or word in IS_FEMALE))
+            named = self._is_name(at) and not described_so
+            if (acts and not opens) or named:
                 break
             if noun and not listed and noun not in ADJECTIVES:
                 break
             noun, head, at = listed, at, at + (length or 1)
             if words[at - 1].endswith("'s"):
                 break
-        if at == first:
+        if at == first or (not noun and words[head] in ADJECTIVES and self._is_name(at)):
             return None
         typed = " ".join(words[head:at]).removesuffix("'s")
         plural = determiner in _NUMBERS or (noun or typed) != typed

@@ -1,6 +1,6 @@
 """Turns a request into a plan: a frame, its cast, episodes, and the sentences that tie them in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -11,6 +11,7 @@ from engines.story.plots.request import TaleRequest
 
 LONGEST = {"short": 0, "medium": 2090, "long": 3600}  # characters, where the plan leaves a choice
 RECENT = 0.8  # what a plot loses for having been told lately, and up to half as much again
+NEARLY = 0.4  # how much worse than the best a frame may fit, and still be told
 CHANCE = 0.2  # the most that a plot gains by luck
 _CLOSINGS = {"wish": "links/granted", "passion": "links/dream", "fear": "links/braver"}
 
@@ -58,19 +59,8 @@ class Planner:
             age = 1 - recent[::-1].index(plot.name) / len(recent) if plot.name in recent else -2
             return random.uniform(0, CHANCE) - RECENT * (1 + age / 2)
 
-        options = []
-        nearness = self._matcher.nearness(request)
-        for frame in self._library.frames:
-            if journey and len(self._episodes(frame)) < 2:
-                continue
-            roles = assign(request, frame) if sequel_to is None else sequel_to.roles()
-            relevance = self._matcher.relevance(request, frame, roles) + nearness.get(frame.name, 0)
-            fit = relevance + self._matcher.suitability(request, frame, roles)
-            options.append((fit, relevance, frame, roles))
-        # A frame that is plainly what was asked for is told again rather than a wrong one.
-        best = max(fit for fit, *_ in options)
-        options = [option for option in options if option[0] > best - (FITS if best > FITS else 1)]
-        _, relevance, frame, roles = max(options, key=lambda option: option[0] + luck(option[2]))
+        frames = [f for f in self._library.frames if not journey or len(self._episodes(f)) > 1]
+        frame, roles, misses = self._choose(request, frames, sequel_to, luck)
         if sequel_to:
             cast = recast(sequel_to, request, frame, random)
         else:
@@ -78,11 +68,36 @@ class Planner:
         kinds = [*roles.clashing, cast.kind, cast.friend_kind]
         episodes = [e for e in self._episodes(frame) if not clashes(e, kinds)]
         episodes.sort(key=lambda e: -self._matcher.relevance(request, e, roles) - luck(e))
-        described = " ".join(m.phrase for m in (*request.beings, *request.things))
-        unmet = self._matcher.asked(request, roles) - set(content(f"{described} {request.place}"))
-        misses = bool(unmet) and relevance < FITS and not (request.opening or roles.thing)
         plan = Plan(frame, cast, ["openings/again"], [], episodes, misses)
         return plan if sequel_to else _linked(plan, request, roles)
+
+    def _choose(
+        self,
+        request: TaleRequest,
+        frames: list[Plot],
+        cast: Cast | None,
+        luck: Callable[[Plot], float],
+    ) -> tuple[Plot, Roles, bool]:
+        """Return a frame, who plays what in it, and whether it misses what was asked for."""
+        matcher, by_name = self._matcher, {frame.name: frame for frame in frames}
+        roles = {f.name: cast.roles() if cast else assign(request, f) for f in frames}
+        relevance = {f.name: matcher.relevance(request, f, roles[f.name]) for f in frames}
+        fit = {
+            f.name: relevance[f.name] + matcher.suitability(request, f, roles[f.name])
+            for f in frames
+        }
+        best = max(fit, key=fit.__getitem__)
+        described = " ".join(m.phrase for m in (*request.beings, *request.things))
+        unmet = matcher.asked(request, roles[best]) - set(
+            content(f"{described} {request.place} live family")
+        )
+        misses = bool(unmet) and relevance[best] < FITS and not (request.opening or request.things)
+        if misses:
+            fit = {f.name: fit[f.name] + matcher.nearness(request.topic, f) for f in frames}
+        # A frame that is plainly what was asked for is told again rather than a wrong one.
+        least = max(fit.values()) - (NEARLY if max(fit.values()) > FITS else 1)
+        name = max((n for n in fit if fit[n] > least), key=lambda n: fit[n] + luck(by_name[n]))
+        return by_name[name], roles[name], misses
 
     def _episodes(self, frame: Plot) -> list[Plot]:
         return [e for e in self._library.episodes if frame.is_journey and e.world == frame.world]
@@ -99,7 +114,8 @@ def _linked(plan: Plan, request: TaleRequest, roles: Roles) -> Plan:
     frame, cast = plan.frame, plan.cast
     before, after = ["openings/hero", "openings/friend"], []
     if request.opening:
-        before[:1] = ["links/hero-name"] * (cast.hero not in request.opening)
+        if roles.hero:
+            before[:1] = ["links/hero-name"] * (cast.hero not in request.opening)
         if roles.friend:
             before[-1:] = ["links/friend-name"] * (cast.friend not in request.opening)
     if cast.others:
@@ -120,7 +136,7 @@ def _linked(plan: Plan, request: TaleRequest, roles: Roles) -> Plan:
         cast = replace(cast, quirk=said.past, quirk_of=said.of)
     for role, phrase in request.themes.items():
         met = role in frame.cast or covers(frame, role, phrase) or request.only_named
-        if role in _CLOSINGS and not met:
+        if role in _CLOSINGS and not met and roles.hero:
             cast = cast.given({role: phrase})
             after.append(_CLOSINGS[role])
     return replace(plan, cast=cast, before=before, after=after)

@@ -3,12 +3,19 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from engines.story.plots.english import AUXILIARIES, FUNCTION, STATIVE, VERBS, in_the_past
+from engines.story.plots.english import (
+    AUXILIARIES,
+    FUNCTION,
+    STATIVE,
+    VERBS,
+    in_the_past,
+    indefinite,
+)
 
 LONGEST = 16  # words
 _ADVERBS = ("always", "never", "really", "just", "only", "still")
 _AFRAID = ("afraid", "scared", "frightened", "nervous", "worried", "terrified", "anxious")
-_CLAUSE_ENDS = (",", "but", "because", "who", "more", "so", "very", "when", "until")
+_CLAUSE_ENDS = (",", "but", "because", "who", "so", "very", "when", "until")
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,13 @@ class Predicate:
     @property
     def feared(self) -> str:
         leads = (f"{word} {link}" for word in _AFRAID for link in ("of", "about"))
-        return "" if self.denied else self.after(*leads, "fear of", "fear", "worry about")
+        hated = self.after("hate") if {"loud", "noises", "noise"} & {*self.words} else ""
+        feared = self.after(*leads, "fear of", "fear", "worry about")
+        return "" if self.denied else (feared or hated).partition(" like ")[0]
+
+    @property
+    def lost(self) -> str:
+        return self.after("find") if self.denied else self.after("lose", "misplace")
 
     def after(self, *leads: str) -> str:
         """Return the rest of the clause after the first of some phrases that it has."""
@@ -60,6 +73,7 @@ class Predicate:
 
 def _clause(words: list[str]) -> str:
     words = list(takewhile(lambda word: word not in _CLAUSE_ENDS, words))
+    words = words[: words.index("than") - 1] if "than" in words[1:] else words
     for n, word in enumerate(words[:-1]):
         following = words[n + 1]
         finite = following in AUXILIARIES or VERBS.get(following, ("", "ing"))[1] != "ing"
@@ -75,6 +89,14 @@ def _joined(words: list[str]) -> str:
 def predicate_after(tokens: list[str], at: int) -> Predicate | None:
     rest = tokens[at:]
     rest = rest[rest[:1] == [","] :]
+    if rest[:1] == ["whose"] and len(rest) > 2:  # "whose spells go wrong"
+        rest = [
+            "who",
+            "has",
+            *(rest[1] if rest[1].endswith("s") else indefinite(rest[1])).split(),
+            "that",
+            *rest[2:],
+        ]
     relative = [token.lower() for token in rest[:1]] in (["who"], ["that"], ["which"])
     words = list(takewhile(lambda token: token not in '.;:!?"', rest[relative:]))
     for n in range(len(words) - 1):

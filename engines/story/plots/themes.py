@@ -12,7 +12,10 @@ _SKILLS = frozenset(listed("skills", "verbs"))
 _TRYING = frozenset("learn want try practice practise teach wish dream struggle".split())
 _UNABLE = frozenset("can't cannot couldn't cant not".split())
 _AFTER_SKILL = frozenset(", . ! ? and but with for at in like without".split())
-_ABSTRACT = re.compile(r"\w+(ness|ity|ship|ence|ance|tude|tion|esty|ery)|(some|any)\w+|adventures?")
+_FOND = ("love", "adore", "like", "enjoy", "collect", "obsessed with")
+_ABSTRACT = re.compile(
+    r"\w+(ness|ity|ship|ence|ance|tude|tion|esty|ery)|(some|any)\w+|adventures?|family|group|pair|herd"
+)
 
 
 def themes_of(tokens: list[str], said: Predicate | None) -> dict[str, str]:
@@ -26,6 +29,7 @@ def themes_of(tokens: list[str], said: Predicate | None) -> dict[str, str]:
     if said:
         found |= {"wish": _wish(said), "passion": "" if said.denied else _passion(said)}
         odd = said.is_state and said.of == "hero" and said.verb not in ("live", "feel", "need")
+        odd = odd and said.words[-1] not in listed("words", "moods")
         found["quirk"] = said.past if odd else ""
     return dict([(role, phrase) for role, phrase in found.items() if phrase][:1])
 
@@ -70,6 +74,8 @@ def _chore(words: list[str], said: Predicate | None) -> str:
     if said:
         unwilling = said.after("want to", "like to", "like") if said.denied else ""
         refused = unwilling or said.after("refuse to", "hate to", "won't", "will not", "hate")
+        if refused.startswith("be "):
+            return ""
         if refused.partition(" ")[0] in VERBS or said.after("refuse to", "won't"):
             return _plain(refused)
     habits = (chore for word, chore in LISTS["chores"].items() if word in words)
@@ -83,7 +89,9 @@ def _wish(said: Predicate) -> str:
         return "find his way home"
     if said.denied:
         return ""
-    wish = said.after("want to", "wish to", "hope to", "try to", "need to", "has to", "dream of")
+    wish = said.after(
+        "want to", "wish to", "hope to", "long to", "try to", "need to", "has to", "dream of"
+    )
     if wish:
         return (
             _plain(wish) if wish.partition(" ")[0] in VERBS or said.after("to") else f"see {wish}"
@@ -93,11 +101,13 @@ def _wish(said: Predicate) -> str:
     if wanted := said.after("want", "wish for"):
         return f"have {wanted}"
     lesson = said.verb in ("learn", "teach", "discover") and said.words[1:2] != ("a",)
-    return "" if said.is_state or lesson or said.verb in UNWELCOME else said.plain
+    lesson |= "friends" in said.words
+    unwelcome = said.verb in UNWELCOME and said.words[1:2] not in (("into",), ("a",))
+    return "" if said.is_state or lesson or unwelcome or said.verb == "lose" else said.plain
 
 
 def _passion(said: Predicate) -> str:
-    loved = said.after("love", "adore", "like", "enjoy", "collect", "obsessed with", "crazy about")
+    loved = said.after(*_FOND) if said.verb in (*_FOND, "be", "") else ""
     if not loved.startswith("to "):
         return loved
     verb, _, rest = loved.removeprefix("to ").partition(" ")

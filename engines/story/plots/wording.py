@@ -34,7 +34,7 @@ class Freedom:
 FREEDOM = {
     "none": Freedom(0, 0),
     "low": Freedom(1.5, 0.3),
-    "medium": Freedom(2, 0.66),
+    "medium": Freedom(2, 0.56),
     "high": Freedom(1.5, 1, reach=9),
     "wild": Freedom(2, 1, reach=4),
 }
