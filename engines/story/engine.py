@@ -55,7 +55,7 @@ class StoryEngine(OnnxEngine):
         return (yield from self._teller.begin(request, wanted, notes))
 
     def is_word(self, word: str) -> bool:
-        in_library = self.library.counts[word] > 2 and word not in ("hans", "pip", "gretel")
+        in_library = word in self.library.counts and word not in ("hans", "pip", "gretel")
         return in_library or word in self.words.counts
 
     def _is_operators(self, opening: str) -> bool:

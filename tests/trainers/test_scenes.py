@@ -94,7 +94,8 @@ def test_an_operators_prose_shows_in_what_is_served(checkpoint):
     assert engine.submit(Request("story", "Mia found a key.", settings=settings)).result().title
 
 
-def test_the_gate_refuses_free_writing_that_ignores_the_operators_prose(starter):
+def test_the_gate_refuses_free_writing_that_ignores_the_operators_prose(starter, monkeypatch):
+    monkeypatch.setattr(served, "SAMPLES", 1)
     prose = [Tale("", "Captain Orlo docked at bay four and logged the cargo. " * 50, "own")]
     old = "He said that it was in the house, and he had to go, but she did not, so I will be king."
     grimm = [Tale("", old, "grimm")]
