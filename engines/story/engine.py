@@ -18,6 +18,10 @@ from engines.story.plots.wording import SceneDecoder
 from engines.story.text import WORD, readable, tidy
 
 LONGEST_OPENING = 20_000
+# An opening that names nobody yet.
+_FORMULA = re.compile(
+    r"(once( upon a time)?|long ago)((?P<stop>\.+)|,?(?P<there> there( was( a)?)?)?)", re.I
+)
 
 
 class StoryEngine(OnnxEngine):
@@ -65,13 +69,11 @@ class StoryEngine(OnnxEngine):
     def _completed(self, wanted: TaleRequest, request: Request) -> Decoding[TaleRequest]:
         """Bring an opening that stops in mid-sentence to a full stop."""
         opening = wanted.opening
-        if re.fullmatch(
-            r"(?i)(once( upon a time)?|long ago),?( there (was|lived)( an?)?)?[ .]*", opening
-        ):
-            start = re.sub(r"(?i)( there (was|lived)( an?)?)?[ .]*$", "", opening)
-            lead = f"{start} there {'lived' if 'lived' in opening else 'was'} a"
-            lead = lead if lead.startswith(opening) else f"{opening} There was a"
-            return replace(wanted, opening=f"{lead}n adventurous child.")
+        if formula := _FORMULA.fullmatch(opening):
+            rest = " there was a little child."
+            said = len(formula["there"] or "")
+            whole = opening + (" There was a little child." if formula["stop"] else rest[said:])
+            return read(whole, self.is_word)
         if re.search(r'[.!?]["\')]?$', opening):
             return wanted
         ending = yield from self.dreamer.finish(opening, request)

@@ -51,6 +51,7 @@ def test_a_tale_is_whole_and_about_its_hero(ask):
     [
         ("a shy dragon", "shy-voice", ["a shy dragon"]),
         ("dragons", "dragon-cold", []),
+        ("a lonely whale", "reef-song", ["a lonely whale"]),
         ("an owl who wants to swim", "learning", ["an owl", "swim"]),
         ("Ben is scared of spiders", "little-worry", ["spiders"]),
         ("Ava won't brush her teeth", "great-no", ["brush her teeth", "brush my teeth"]),

@@ -89,6 +89,11 @@ def test_the_cast_takes_the_stand_ins_places(written, filled):
     assert Filler(MIA, introduced=False).fill(written, linking=True) == filled
 
 
+def test_a_grown_up_is_not_mothered():
+    king = Cast("Tom", "old king", False, "Bo", "an owl", "in a wood")
+    assert Filler(king, True).fill("His mother came.") == "His old friend came."
+
+
 def test_a_name_that_is_a_stand_in_stays_text():
     cast = Cast("Pip", "boy", False, "Hans", "a troll", "in a wood")
     assert Filler(cast, True).fill("Hans and Pip ran.") == "Pip and Hans ran."

@@ -1,4 +1,4 @@
-"""Gives a frame's roles to those whom a request names, and fills the others from the frame."""
+"""Finds the words for every role: names, pronouns, and the frame's defaults for what is missing."""
 
 import re
 from collections.abc import Mapping
@@ -12,34 +12,16 @@ from engines.story.plots.english import (
     LISTS,
     NOUNS,
     PEOPLE,
-    TRAITS,
+    SWIMMERS,
     indefinite,
     listed,
 )
-from engines.story.plots.library import STAND_INS, Plot, content
+from engines.story.plots.library import STAND_INS, UNDERWATER, Plot
 from engines.story.plots.mentions import Mention
 from engines.story.plots.request import TaleRequest
+from engines.story.plots.roles import Roles, assign
 
 _KINDS = ("girl", "boy", "child")
-
-
-@dataclass(frozen=True)
-class Roles:
-    """Who plays what in one frame. A role that is None is left to the frame's defaults."""
-
-    hero: Mention | None = None
-    friend: Mention | None = None
-    foe: Mention | None = None
-    thing: Mention | None = None
-    others: tuple[Mention, ...] = ()
-    supplied: tuple[Mention, ...] = ()  # those whom the frame has characters of its own for
-
-    @property
-    def clashing(self) -> list[str]:
-        """The nouns that must not come up as a plot's own characters."""
-        nouns = [m.noun for m in (self.hero, self.friend, self.foe, *self.others) if m and m.noun]
-        twins = {"Mom": "mother", "Mum": "mother", "Grandma": "granny", "Dad": "father"}
-        return [twins.get(KIN.get(noun, ""), noun) for noun in nouns]
 
 
 @dataclass(frozen=True)
@@ -89,46 +71,6 @@ class Cast:
         return replace(self, female=female, kind=kind)
 
 
-def assign(request: TaleRequest, frame: Plot) -> Roles:
-    beings, supplied = list(request.beings), []
-    for rank, being in enumerate(request.beings):
-        said = " ".join(request.predicate.words) if request.predicate and not rank else ""
-        described = content(" ".join((*being.modifiers, said)))
-        # "A dragon" is the frame's dragon, but "a shy dragon" needs a tale of its own.
-        strange = sum(word not in frame.topics for word in described) > len(described) / 2
-        marked = TRAITS.intersection(being.modifiers) - {"friendly"}
-        leads = not rank and (request.opening or strange or marked)
-        asked_for = being.noun and all(frame.topics.get(w) == 1 for w in content(being.noun))
-        present = frame.features(being.noun) or being.noun in NOUNS["vehicle"]
-        own = (
-            being.name
-            or (being.owned and being.noun not in PEOPLE)
-            or being.noun in NOUNS["person"]
-        )
-        newborn = (
-            "baby" in being.phrase.split() and being.noun in PEOPLE and frame.topics.get("newborn")
-        )
-        if (asked_for and present and not (own or leads)) or newborn:
-            supplied.append(being)
-    beings = [being for being in beings if being not in supplied]
-    foes = [m for m in beings if m.noun in NOUNS["foe"] and not m.name and not m.owned]
-    bare = not (request.predicate or request.opening)
-    foes = [m for m in foes if m is not beings[0] or (bare and not m.has_character)]
-    foe = foes[0] if foes and "foe" in frame.cast else None
-    beings = [being for being in beings if being is not foe]
-    # A bare "fire truck" makes a better companion than a hero, who has feet and a bed.
-    sidekick = (
-        beings and beings[0].noun in NOUNS["vehicle"] and bare and not beings[0].has_character
-    )
-    cast: list[Mention | None] = [None] if sidekick else []
-    for being in beings:
-        cast += [being] * (2 if being.plural and not cast else 1)
-    hero, friend = [*cast, None, None][:2]
-    things = [m for m in request.things if "thing" in frame.cast or not frame.features(m.noun)]
-    others = tuple(filter(None, cast[2:5]))
-    return Roles(hero, friend, foe, things[0] if things else None, others, tuple(supplied))
-
-
 def cast_for(
     request: TaleRequest, frame: Plot, roles: Roles, pronouns: Mapping[str, bool], random: Random
 ) -> Cast:
@@ -151,7 +93,7 @@ def cast_for(
         or _called(hero)
         or _name(("boys", "girls")[female] if human else "creatures", taken, random)
     )
-    swims = kind.noun in NOUNS["sea"] & NOUNS["creature"] or kind.noun == "mermaid"
+    swims = kind.noun in SWIMMERS
     playmates = [
         noun
         for noun in ("crab", "seahorse", "turtle")
@@ -193,7 +135,7 @@ def cast_for(
         female,
         friend.name or _called(friend) or _name(pool, taken | {name}, random),
         _relation(friend, hero),
-        place or next(homes, "") or default("place"),
+        place or (frame.world != UNDERWATER and next(homes, "")) or default("place"),
         others=" and ".join(others),
         by_name=frame.features(kind.noun) or frame.features(friend.noun),
     ).given(props)

@@ -14,6 +14,7 @@ def listed(section: str, name: str) -> list[str]:
 NOUNS = {name: frozenset(listed("nouns", name)) for name in LISTS["nouns"]}
 PEOPLE = NOUNS["female"] | NOUNS["male"] | NOUNS["person"]
 BEINGS = PEOPLE | NOUNS["creature"] | NOUNS["foe"]
+SWIMMERS = NOUNS["sea"] & NOUNS["creature"] - {"seagull"} | {"mermaid", "merman"}
 PLACES = {phrase.split()[-1].lower(): phrase for phrase in listed("places", "phrases")}
 KIN = {word: called for called in LISTS["kin"] for word in listed("kin", called)}
 KNOWN = BEINGS | NOUNS["vehicle"] | NOUNS["thing"] | set(PLACES)

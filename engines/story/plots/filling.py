@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 from engines.story.plots.casting import Cast
-from engines.story.plots.english import ADJECTIVES, KIN, capitalised, indefinite, title_case
+from engines.story.plots.english import ADJECTIVES, KIN, NOUNS, capitalised, indefinite, title_case
 from engines.story.plots.library import STAND_INS
 
 REMINDER = 4  # every so many times, a creature is "the dragon" and not its name
@@ -33,11 +33,10 @@ class Filler:
         self._seen: Counter[str] = Counter(place=int(introduced))
         self._linking = False
 
-    def title(self, template: str) -> str:
-        return Filler(self._cast, True).fill(template, linking=True)
-
     def fill(self, text: str, linking: bool = False) -> str:
         self._linking = linking
+        if self._cast.kind.rpartition(" ")[2] in NOUNS["adult"]:  # a king is not tucked in by one
+            text = re.sub(r"\b([Hh]is|Hans's) mother\b", r"\1 old friend", text)
         return _STAND_IN.sub(self._replacement, text)
 
     def _replacement(self, found: re.Match[str]) -> str:
@@ -77,7 +76,7 @@ class Filler:
         rival = bool(latest) and latest[0].lower() not in ("hans", "he", "him")
         if word == "him" and (rival or _OTHER_SHE.search(before)) and "Hans" not in clause:
             return self._cast.hero
-        if word == "he" and rival:
+        if word == "he" and rival and not re.search(r"(^|[.!?] )Hans[^.!?]*$", before):
             return self._cast.hero
         return "hers" if word == "his" and _NO_NOUN.match(after) else _FEMININE[word]
 
@@ -108,11 +107,9 @@ class Filler:
         cast = self._cast
         kinds = {"Hans": _head(cast.kind), "Pip": _head(cast.friend_kind.partition(" ")[2])}
         name, kind = cast.hero if word == "Hans" else cast.friend, kinds[word]
-        ordinary = (
-            kind in ("", "girl", "boy", "man", "woman", *KIN)
-            or kinds["Hans"] == kinds["Pip"]
-            or cast.by_name
-        )
+        noun = kind.rpartition(" ")[2]
+        ordinary = noun in ("", "girl", "boy", "man", "woman", *KIN, *NOUNS["person"])
+        ordinary |= kinds["Hans"] == kinds["Pip"] or cast.by_name
         spoken = before.count('"') % 2 == 1
         paired = after.startswith(" and Pip") or before.endswith("Hans and ")
         if self._linking or ordinary or spoken or paired or not _NARRATED.search(before):

@@ -12,6 +12,7 @@ from engines.story.plots.english import FUNCTION
 from engines.story.text import WORD
 
 REGULAR = 12  # a word that a plot's tellings have this often is part of the plot
+UNDERWATER = "underwater"  # the world of frames that are only for a hero who lives there
 # The roles that only some frames have, and the word that stands in for each.
 STAND_INS = {
     "thing": "keepsake",

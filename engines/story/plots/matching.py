@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 from engines.runtime.batching import Array
-from engines.story.plots.casting import Roles
-from engines.story.plots.english import KIN, NOUNS, PEOPLE
-from engines.story.plots.library import Plot, SceneLibrary, content
+from engines.story.plots.english import KIN, NOUNS, PEOPLE, SWIMMERS
+from engines.story.plots.library import UNDERWATER, Plot, SceneLibrary, content
 from engines.story.plots.request import TaleRequest
+from engines.story.plots.roles import Roles
 from engines.understanding.encoder import embed
 
 FITS = 0.55  # a frame with less relevance than this is not about the request
@@ -17,6 +17,7 @@ THEME, SUBJECT = 1.3, 0.7  # the relevance of a frame that takes any theme, or a
 MEANING = 3.0  # the weight of the cosine between a topic and a frame's nearest description
 CLASH = 2.0  # the cost of a plot whose own characters could be mistaken for the cast
 _WORLDS = ("sea", "snow", "space", "night", "dinosaurs")
+_FAMILY = {noun for noun in KIN if "friend" not in noun}
 _INVENTED = {"chore", "fear", "quirk", "passion"}  # themes that would crowd out what was asked
 _FILLERS = frozenset(
     content("little small young old big want love like get go make learn day time adventure fun")
@@ -36,7 +37,7 @@ def covers(frame: Plot, role: str, phrase: str) -> bool:
     return any(frame.topics.get(word) == 1 for word in words[role == "wish" :] or words)
 
 
-def clashes(plot: Plot, nouns: Sequence[str]) -> bool:
+def _clashes(plot: Plot, nouns: Sequence[str]) -> bool:
     welcome = {*NOUNS["person"], *(hero.rpartition(" ")[2] for hero in plot.cast.get("hero", ()))}
     return any(plot.features(noun) for noun in nouns if noun not in welcome and noun != "troll")
 
@@ -81,7 +82,7 @@ class Matcher:
         # Whoever is cast is in the tale whatever its plot, but a trade suggests one.
         cast = [m for m in (roles.hero, roles.friend, *roles.others) if m]
         spent = (
-            f"{m.noun} baby" if m.noun not in PEOPLE else m.noun * (m.noun in KIN) for m in cast
+            f"{m.noun} baby" if m.noun not in PEOPLE else m.noun * (m.noun in _FAMILY) for m in cast
         )
         return set(content(request.topic)) - set(content(" ".join(spent))) - _FILLERS
 
@@ -97,6 +98,8 @@ class Matcher:
         if particular and (_INVENTED & {*frame.cast}) - {*request.themes}:
             score -= 0.4
         score += 0.2 * bool(request.place and frame.is_journey)
+        if frame.world == UNDERWATER and (request.topic or roles.hero):
+            score += 1.1 if roles.hero and roles.hero.noun in SWIMMERS else -2 * CLASH
         if roles.hero and roles.hero.noun in NOUNS["adult"]:
             score -= 0.4 * (frame.shape == "growing up" or frame.features("mother"))
-        return score - CLASH * clashes(frame, roles.clashing)
+        return score - CLASH * _clashes(frame, roles.clashing)

@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
-from engines.story.plots.casting import Cast, Roles, assign, cast_for, recast
+from engines.story.plots.casting import Cast, cast_for, recast
 from engines.story.plots.library import Plot, SceneLibrary, content
-from engines.story.plots.matching import FITS, Matcher, clashes, covers
+from engines.story.plots.matching import FITS, Matcher, covers
 from engines.story.plots.request import TaleRequest
+from engines.story.plots.roles import Roles, assign
 
 LONGEST = {"short": 0, "medium": 2090, "long": 3600}  # characters, where the plan leaves a choice
 RECENT = 0.8  # what a plot loses for having been told lately, and up to half as much again
@@ -66,7 +67,9 @@ class Planner:
         else:
             cast = cast_for(request, frame, roles, pronouns, random)
         kinds = [*roles.clashing, cast.kind, cast.friend_kind]
-        episodes = [e for e in self._episodes(frame) if not clashes(e, kinds)]
+        episodes = [
+            e for e in self._episodes(frame) if not any(map(e.features, filter(None, kinds)))
+        ]
         episodes.sort(key=lambda e: -self._matcher.relevance(request, e, roles) - luck(e))
         plan = Plan(frame, cast, ["openings/again"], [], episodes, misses)
         return plan if sequel_to else _linked(plan, request, roles)
@@ -128,6 +131,9 @@ def _linked(plan: Plan, request: TaleRequest, roles: Roles) -> Plan:
         before.append("links/found")
     elif cast.thing and not (roles.thing and roles.thing.owned and said):  # "lost her sparkle"
         before.append("links/treasure")
+    starts_with_foe = "troll" in " ".join(frame.scenes[frame.plan[0]][0])
+    if starts_with_foe and not (request.opening and roles.foe):
+        before.append("links/foe")
     if roles.thing and "thing" not in frame.cast:
         after.append("links/kept")
     unsaid = not (request.opening or "quirk" in frame.cast or _is_shown(request, frame, roles))

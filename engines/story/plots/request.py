@@ -12,7 +12,7 @@ from engines.story.plots.asking import is_opening, subject_of
 from engines.story.plots.english import BEINGS, FUNCTION, KNOWN, LISTS, NOUNS, PLACES, VERBS
 from engines.story.plots.mentions import TOKEN, Mention, MentionFinder
 from engines.story.plots.predicate import Predicate, predicate_after
-from engines.story.plots.themes import subject_theme, themes_of
+from engines.story.plots.themes import WAY_HOME, subject_theme, themes_of
 from engines.story.text import WORD, readable
 
 READ = 400  # characters of a long opening in which its cast is looked for
@@ -84,7 +84,7 @@ def _read(text: str, is_word: Callable[[str], bool], opens: bool) -> TaleRequest
     beings[1:] = [m for m in beings[1:] if not (m.noun and m.noun in away) and m.before != "be"]
     if beings and "lost" in beings[0].modifiers and not themes:
         found = tuple(word for word in beings[0].modifiers if word != "lost")
-        themes, beings[0] = {"wish": "find his way home"}, replace(beings[0], modifiers=found)
+        themes, beings[0] = {"wish": WAY_HOME}, replace(beings[0], modifiers=found)
     places = [m for m in rest if m.noun in PLACES]
     subjects = [m for m in rest if m not in things and m not in places]
     named = (
@@ -135,7 +135,7 @@ def _themes(
     themes = themes_of(tokens, said if said and said.of != "friend" else None)
     if not said:
         return themes
-    if opens and not said.is_state:
+    if opens and not said.is_state and themes.get("wish") != WAY_HOME:
         themes.pop("wish", None)  # it has happened already
     if opens and not (said.denied or said.verb == "have"):
         themes.pop("quirk", None)  # "was bored" is only how things stood

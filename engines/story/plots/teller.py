@@ -1,45 +1,19 @@
 """Plotted tales: `/story` and `/adventure`, and `/more` and `/end` after them."""
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 from random import Random
-from typing import Any, Self
 
 from engines.protocol import LazyText, Reply, Request, UserError
 from engines.runtime.batching import Decoding
 from engines.story.plots.casting import Cast
-from engines.story.plots.filling import Filler
 from engines.story.plots.library import SceneLibrary
 from engines.story.plots.planner import Plan, Planner
 from engines.story.plots.request import TaleRequest, read
+from engines.story.plots.telling import FORK, Telling
 from engines.story.plots.wording import SceneDecoder
 
 REMEMBERED = 20  # tales, whose plots a user is not told again
-FORK = "openings/fork"
-_SUBJECTS = {"hero": "Hans", "friend": "Pip", "both": "Hans and Pip"}
-
-
-@dataclass(frozen=True)
-class Telling:
-    """A plotted tale as far as it has been told. It is stored as JSON between messages."""
-
-    asked: str  # the command line that began it
-    cast: Cast
-    title: str = ""  # of the last message, with stand-ins
-    opening: str = ""  # the user's own words in that message
-    told: list[list[str]] = field(default_factory=list)  # its scenes: each one's name and text
-    ahead: list[str] = field(default_factory=list)  # the scenes that are still to come
-    episodes: list[str] = field(default_factory=list)  # those on offer, two at each fork
-    ended: bool = False
-
-    @classmethod
-    def of(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{**stored, "cast": Cast(**stored["cast"])})
-
-    @property
-    def at_fork(self) -> bool:
-        return bool(self.ahead) and self.told[-1][0] == FORK
 
 
 class Teller:
@@ -63,14 +37,12 @@ class Teller:
         if request.command == "more" and choice in ("he", "she"):
             pronouns = {**request.state["pronouns"], tale.cast.hero: choice == "she"}
             state = {**request.state, "pronouns": dict([*pronouns.items()][-REMEMBERED:])}
-            return self._reply(replace(tale, cast=tale.cast.with_pronoun(choice == "she")), state)
+            return replace(tale, cast=tale.cast.with_pronoun(choice == "she")).reply(
+                self._library, state
+            )
         # A night's training may have taken an operator's scenes out of the library.
-        lost = not all(
-            s in self._library
-            for s in (*tale.ahead, *(f"{e}/meet" for e in tale.episodes))
-            if "/" in s
-        )
-        if tale.ended or lost:
+        needed = [*(s for s in tale.ahead if "/" in s), *(f"{e}/meet" for e in tale.episodes)]
+        if tale.ended or not all(scene in self._library for scene in needed):
             raise UserError("There is no tale to go on with. Start one with /story.")
         closing = request.command == "end"
         if not tale.ahead and not closing:
@@ -82,7 +54,8 @@ class Teller:
         if closing:
             rest = [scene for scene in tale.ahead if "/" in scene and scene != FORK]
             tale = replace(tale, ahead=rest or ["links/goodnight"])
-        return self._reply((yield from self._told(tale, request)), request.state)
+        tale = yield from self._told(tale, request)
+        return tale.reply(self._library, request.state)
 
     def _start(
         self,
@@ -108,7 +81,8 @@ class Teller:
         state = {"recent": [*heard, plots][-REMEMBERED:], "pronouns": pronouns}
         if plan.misses:
             notes += (LazyText("I have no plot about that, so this is the nearest that I know."),)
-        return self._reply((yield from self._told(tale, request)), state, notes)
+        tale = yield from self._told(tale, request)
+        return tale.reply(self._library, state, notes)
 
     def _chosen(self, tale: Telling, choice: str) -> Telling:
         """Put the chosen meeting next, and its reward where the frame has a place for it."""
@@ -131,51 +105,6 @@ class Teller:
         texts = yield from decoder.write(self._library, scenes)
         told = [list(pair) for pair in zip(scenes, texts, strict=True)]
         return replace(tale, told=told, ahead=tale.ahead[stop:] if stop else [])
-
-    def _reply(
-        self, tale: Telling, state: Mapping[str, Any], notes: tuple[LazyText, ...] = ()
-    ) -> Reply:
-        filler = Filler(tale.cast, introduced=tale.told[0][0] != "openings/hero")
-        text, last = tale.opening, "openings/"
-        for scene, written in tale.told:
-            if scene == "links/trait":
-                written = written.replace("Hans", _SUBJECTS[tale.cast.quirk_of])
-            linking = scene.startswith(("links/", "openings/"))
-            runs_on = (linking and last.startswith(("links/", "openings/"))) or scene in (
-                FORK,
-                "links/carried",
-            )
-            runs_on |= bool(re.search("/(kindness|reward)$", scene))
-            text += (" " if runs_on else "\n\n") + filler.fill(written, linking)
-            last = scene
-        title = filler.title(tale.title)
-        offers: list[list[tuple[LazyText | str, str]]] = []
-        if tale.at_fork:
-            first, second = (self._library.plots[name].choice for name in tale.episodes[:2])
-            offers += [[(first, "/more 1")], [(second, "/more 2")]]
-            notes += (LazyText("Which way? 1: {first}. 2: {second}.", first=first, second=second),)
-        elif tale.ahead:
-            offers.append([(LazyText("Go on"), "/more")])
-        else:
-            notes += (LazyText("The end."),)
-            offers.append([(LazyText("Next adventure"), "/more")] * (not tale.ended))
-        offers[-1:] += [[(LazyText("End it"), "/end")] if tale.ahead else []]
-        offers[-1].append((LazyText("Another"), tale.asked))
-        if tale.title:
-            label = (
-                LazyText("{name} is a he", name=tale.cast.hero)
-                if tale.cast.female
-                else LazyText("{name} is a she", name=tale.cast.hero)
-            )
-            offers[-1].append((label, "/more he" if tale.cast.female else "/more she"))
-        details = {
-            "title": title,
-            "plot": [scene for scene, _ in tale.told],
-            "cast": tale.cast.by_role(),
-        }
-        return Reply(
-            text.strip(), title, notes, details, {**state, "tale": asdict(tale)}, offers=offers
-        )
 
 
 def _with_forks(plan: Plan, forks: int) -> list[str]:

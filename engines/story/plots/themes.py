@@ -8,6 +8,7 @@ from engines.story.plots.english import FUNCTION, LISTS, UNWELCOME, VERBS, indef
 from engines.story.plots.mentions import Mention
 from engines.story.plots.predicate import Predicate
 
+WAY_HOME = "find his way home"
 _SKILLS = frozenset(listed("skills", "verbs"))
 _TRYING = frozenset("learn want try practice practise teach wish dream struggle".split())
 _UNABLE = frozenset("can't cannot couldn't cant not".split())
@@ -85,8 +86,8 @@ def _chore(words: list[str], said: Predicate | None) -> str:
 def _wish(said: Predicate) -> str:
     if sought := said.after("look for", "search for"):
         return f"find {sought}"
-    if said.after("lose") in ("his way", "her way", "its way") or said.words[1:2] == ("lost",):
-        return "find his way home"
+    if re.match(r"(his|her|its) way\b", said.after("lose")) or said.words[1:2] == ("lost",):
+        return WAY_HOME
     if said.denied:
         return ""
     wish = said.after(
