@@ -7,6 +7,7 @@ from functools import partial
 from itertools import groupby
 from random import Random
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -36,6 +37,9 @@ from trainers.story import library, served, user_corpus
 from trainers.story.corpus import Tale
 from trainers.story.lexicon import survey_words, writable
 
+if TYPE_CHECKING:
+    from trainers.model.network import Network
+
 RARE_BIGRAM = 10  # those seen fewer times than this are unknown
 WORD_HINTS, RARE_HINT = 4500, 12
 WINDOW = 48
@@ -48,15 +52,16 @@ class StoryRecipe(Recipe[Tale]):
     plural = "passages"
     probes = ("a clever fox", "Once upon a time", "The old king had three daughters.", "")
 
-    tellings: int | None = None  # of each scene to train on; by default all but the last
-    validates_scenes = False  # on their last tellings; the gate's "old" text is Grimm's alone
+    # If set, only the scene hints learn, and each scene's last telling is validation text.
+    hints_only = False
+    _network: "Network | None" = None
 
     def base(self) -> Split[Tale]:
         grimm = tales.grimm(self.cache)
         for _, scene in groupby(library.shipped(), lambda telling: telling.scene):
             *tellings, last = scene
-            grimm.training += tellings[: self.tellings]
-            grimm.validation += [last] * self.validates_scenes
+            grimm.training += tellings
+            grimm.validation += [last] * self.hints_only
         return grimm
 
     def general(self) -> list[Tale]:
@@ -114,9 +119,20 @@ class StoryRecipe(Recipe[Tale]):
             "prose": user_corpus.word_counts(corpus.own.training),
         }
 
+    def network(
+        self, config: ModelConfig, vocabulary: Vocabulary, dtype: str = "float32"
+    ) -> "Network":
+        self._network = super().network(config, vocabulary, dtype)
+        return self._network
+
     def encoder(
         self, vocabulary: Vocabulary, tables: Tables
     ) -> Callable[[Tale, Random | None], Example]:
+        # A job asks for this once it has restored the weights, which is when they can be pinned.
+        if self.hints_only and self._network:
+            from trainers.story.tuning import pin_all_but_scene_hints
+
+            pin_all_but_scene_hints(self._network)
         return partial(_encode, vocabulary, tables["nouns"])
 
     def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]:
