@@ -134,7 +134,6 @@ def heuristics(engine):
     taken_out = {
         "nothing": [],
         "redrawing odd words": [(SentenceDecoder, "_reads_well", _accepting)],
-        "objections from the cast": [(Cast, "objects", lambda *_: False)],
         "recasting strangers": [(Cast, "recast", lambda _, sentence: sentence)],
         "leading with the hero": [(generator, "MISSED", 1e9), (generator, "LOST", 1e9)],
         "ranking by more than likelihood": [(Reranker, "merit", lambda _, s, p: p / len(s))],

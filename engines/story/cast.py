@@ -16,7 +16,6 @@ _FEMALE = frozenset(
     "goose widow grandmother stepmother godmother mistress empress hag lassie mermaid nurse aunt "
     "goddess giantess shepherdess goody mare cow she her herself".split()
 )
-CROWD = 4
 _FEMININE = {
     "He": "She",
     "he": "she",
@@ -114,22 +113,6 @@ class Cast:
             lead for lead in begun if f"{lead[0].upper()}{lead[1:]}" not in recent or lead == hero
         ]
         return [f"{lead[0].upper()}{lead[1:]} " for lead in fresh or begun]
-
-    def objects(self, before: str, word: str) -> bool:
-        """Tell whether a word should not come next in a sentence.
-
-        That is a noun that the sentence has had, a second "said", a newcomer to a crowded tale,
-        and "she" where there is only a he. The other way about, `recast` can mend it.
-        """
-        lowered = word.lower().removesuffix("'s")
-        if lowered in ("she", "her", "herself"):
-            return self._sexes(before) == {False}
-        if lowered in SAYS.split("|"):
-            return bool(re.search(rf"\b({SAYS})\b|^\W*(When|As) [^,]*$", before))
-        if lowered not in self._words.nouns and lowered != self.hero.lower():
-            return False
-        crowded = len(self.members) >= CROWD and self.is_stranger(word)
-        return crowded or bool(re.search(rf"\b{lowered}\b", before, re.I))
 
     def recast(self, sentence: str) -> str:
         """Put members in the place of "the" strangers, and of things that speak."""

@@ -35,7 +35,6 @@ class Reranker:
     def __init__(self, text: str, cast: Cast, words: Phrasebook) -> None:
         self.start = len(text)
         self._text = text = text.removesuffix(unfinished(text))
-        self._sentence = max(map(text.rfind, ".!?\n")) + 1  # where the current one starts
         self._cast = cast
         self._corpus, self._counts = words.runs, words.counts
         self._words = _lowered(text)
@@ -49,8 +48,7 @@ class Reranker:
         if not word[0].isalpha():
             return False
         latest = _lowered(f"{before[-100:]} {word}")[-RUN:]
-        stale = tuple(latest[-LOOP:]) in self._loops or " ".join(latest) in self._corpus
-        return stale or self._cast.objects(before[self._sentence :], word)
+        return tuple(latest[-LOOP:]) in self._loops or " ".join(latest) in self._corpus
 
     def merit(self, sentence: str, log_probability: float) -> float:
         """Reward fluency and a steady cast. Likelihood alone would pick stock phrases."""

@@ -1,4 +1,4 @@
-"""Prompt tuning: only the scene hints' embeddings learn, so free writing stays exactly as it was."""
+"""Prompt tuning: only the scene hints' embeddings learn, so free writing stays as it was."""
 
 from functools import partial
 
