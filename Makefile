@@ -1,4 +1,3 @@
-PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
@@ -7,8 +6,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 install: .venv/installed redis
 
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Nightquill needs Python 3.11 or later. Try: make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
+	python=$$(sh deploy/find-python.sh $(PYTHON)) && $$python -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[train,s3,dev]'
 	touch $@
 
@@ -18,7 +16,7 @@ redis:
 	elif command -v dnf >/dev/null; then $(SUDO) dnf install -y redis; \
 	elif command -v pacman >/dev/null; then $(SUDO) pacman -S --noconfirm valkey; \
 	elif command -v brew >/dev/null; then brew install redis; \
-	else echo "Install Redis 7.0 or later, or set NIGHTQUILL_REDIS_URL." >&2; exit 1; fi
+	else echo "Install Redis 6.0 or later, or set NIGHTQUILL_REDIS_URL." >&2; exit 1; fi
 
 run: install
 	@exec $(BIN)/nightquill run

@@ -10,15 +10,19 @@ from bot.messages import Answer, Message
 from checkpoints.format import Damaged
 from engines import registry
 from engines.protocol import LazyText, UserError
-from engines.understanding.safety import care
+from engines.understanding import safety
 
+_TEACHING = ("teach", "unteach")
 SUGGESTIONS = 2  # from each engine, in inline mode
 
 
 async def screen(message: Message) -> Answer | None:
     """Return the fixed answer to a message that tells of danger."""
-    caring = care(message.text, in_fiction=message.command not in ("", "chat"))
-    return Answer(caring) if caring else None
+    if message.command in _TEACHING and (message.operator or message.admin):
+        return None  # a club's pairs may well be about what to do in an emergency
+    talk = not message.command or registry.owner(message.command) == registry.listener()
+    caring = await asyncio.to_thread(safety.screen, message.text, in_fiction=not talk)
+    return Answer(caring.text, details=caring.details) if caring else None
 
 
 async def respond(context: EngineContext, message: Message) -> Answer:

@@ -1,6 +1,6 @@
 """What an engine is, and the plain values that go into one and come out of it."""
 
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -45,6 +45,7 @@ class Request:
     seed: int = 0
     prime: str = ""  # the user's stored opening
     taught: TaughtPair | None = None  # the pair whose question is nearest to this text
+    withdrawn: Collection[tuple[str, str]] = ()  # untaught pairs, which a model may have learned
     in_plain_words: bool = False  # the text is a whole sentence that asks for this command
     language: str = "en"  # of the user's interface
     effort: float = 1.0  # the share of its usual drafts that an engine should write

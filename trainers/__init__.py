@@ -10,6 +10,8 @@ from contextlib import contextmanager
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+os.environ.setdefault("ENABLE_RUNTIME_UPTIME_TELEMETRY", "0")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _STDERR = 2
 

@@ -18,6 +18,7 @@ import typer
 from checkpoints.format import INDEX, Checkpoint, pack, unpack
 from checkpoints.store import STARTER, STARTERS
 from engines import registry
+from engines.understanding.encoder import NAME as ENCODER
 from trainers import gate, job
 from trainers.data.manifest import CorpusCache
 from trainers.dataset import gather, recipe_for
@@ -27,9 +28,12 @@ _CHECK_MINUTES = 60  # a stage's length is in tokens; this only lets validations
 _RUN_FACTS = ("trained_on", "seconds", "steps", "tokens")
 
 
+def recipe_of(name: str) -> dict[str, Any]:
+    return tomllib.loads((ROOT / "trainers" / name / "starter.toml").read_text("utf-8"))
+
+
 def stages_of(name: str) -> list[dict[str, Any]]:
-    recipe = tomllib.loads((ROOT / "trainers" / name / "starter.toml").read_text("utf-8"))
-    return list(recipe["stage"])
+    return list(recipe_of(name)["stage"])
 
 
 def released(name: str, commit: str) -> Checkpoint:
@@ -92,7 +96,12 @@ def main(
     output: Path = STARTERS,
 ) -> None:
     cache = CorpusCache(work / "downloads", mirror)
-    for name in names or registry.ENGINES:
+    for name in names or (ENCODER, *registry.ENGINES):
+        if name == ENCODER:
+            from trainers.understanding.build import build as distil  # it needs the starters extra
+
+            save(distil(recipe_of(name), cache, work / name), output / name)
+            continue
         model = build(name, stages_of(name), cache, work / name, from_scratch)
         if not model.facts["promoted"]:
             raise SystemExit(f"The {name} model failed the gate: {model.facts['reason']}.")

@@ -34,6 +34,9 @@ class EngineContext:
     async def taught(self, message: Message) -> TaughtPair | None:
         return None
 
+    async def withdrawn(self) -> set[tuple[str, str]]:
+        return set()
+
     def effort(self) -> float:
         """Return the share of its usual drafts that an engine should write for one request."""
         return 1.0
@@ -52,6 +55,9 @@ class Context(EngineContext):
 
     async def taught(self, message: Message) -> TaughtPair | None:
         return await self.taught_pairs.nearest(message.chat, message.text)
+
+    async def withdrawn(self) -> set[tuple[str, str]]:
+        return await self.taught_pairs.withdrawn()
 
     def effort(self) -> float:
         return self.models.effort()

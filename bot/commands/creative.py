@@ -38,6 +38,7 @@ async def create(context: EngineContext, message: Message, in_plain_words: bool 
         message.seed,
         prime=known.primes.get(name, ""),
         taught=await context.taught(message) if spec.listens else None,
+        withdrawn=await context.withdrawn() if spec.listens else (),
         in_plain_words=in_plain_words,
         language=message.language,
         effort=context.effort(),

@@ -5,29 +5,14 @@ recognises a new wording far more often than the seq2seq model does. Its scores 
 1 for a message that it has seen, and -1 for an unrelated one.
 """
 
-import re
 from collections.abc import Mapping
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
 from engines.chat.tokenizer import language
 from engines.runtime.batching import Array
-from engines.script import HAN, gist, plain
-
-_UNIT = re.compile(rf"[{HAN}]|[a-z]+(?:'[a-z]+)?|\d+|\?")
-
-
-def features(message: str, context: str) -> list[int]:
-    """Hash a message's words or characters, their pairs, and each word's runs of four letters."""
-    units = _UNIT.findall(plain(message))
-    found = {*units, *map(" ".join, zip(["^", *units], [*units, "$"], strict=True))}
-    for word in (f"<{unit}>" for unit in units if len(unit) > 2):
-        found.update(word[n : n + 4] for n in range(len(word) - 3))
-    if context:
-        found.add(f"after {gist(context)}")
-    return sorted({crc32(feature.encode()) for feature in found})
+from engines.understanding.features import features
 
 
 class Bank:
@@ -37,7 +22,9 @@ class Bank:
         self._tongues = np.array([language(replies[0]) for replies in self.replies])
         self._features, self._weights = tables["features"], tables["weights"]
         self._hashes = np.ascontiguousarray(self._features["hash"])
-        self.gists = {gist(reply) for replies in self.replies for reply in replies}
+        # A bank of release 0.1.0 has no examples, and holds the operator's pairs too.
+        self.examples: list[list[str]] = tables["replies"].get("examples", [[]] * len(self.replies))
+        self.is_operators = (self._base == -1) & ("examples" not in tables["replies"])
 
     def scores(self, message: str, context: str) -> Array:
         """Score every situation. Those in the other language get minus infinity."""

@@ -7,7 +7,7 @@ lacks falls apart into words or characters that it has. Every word is also read 
 import io
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +24,11 @@ jieba.setLogLevel("WARNING")
 PIECES = 3
 GROUPS = (1, PIECES, 1)  # a word, its pieces, and whose word it is
 MESSAGE, CONTEXT, REPLY = 24, 16, 28  # the most tokens of each that the model takes
-ROLES = ("<message>", "<context>")
-VOICES = ("<own zh>", "<own en>", "<other zh>", "<other en>")
-_TOKEN = re.compile(rf"([{HAN}]+)|[a-z]+(?:'[a-z]+)?|\d+|[,.!?:;、\"]")
-_WIDE = str.maketrans(",.!?:;", "，。！？：；")
+ROLES = ("<message>", "<context>", "<topic>")
+COPY = "[]"  # in a reply, it stands for the words of the message that are marked as its topic
+VOICES = ("<own zh>", "<own en>", "<other zh>", "<other en>", "<writer zh>", "<writer en>")
+_TOKEN = re.compile(rf"([{HAN}]+)|[a-z]+(?:'[a-z]+)?|\d+|\[]|[,.!?:;、\"]")
+Word = tuple[str, str]  # and its role
 
 
 def language(text: str) -> str:
@@ -50,7 +51,6 @@ def pieces(word: str) -> list[str]:
 class Tokenizer:
     def __init__(self, vocabulary: Vocabulary, tables: Mapping[str, Mapping[str, object]]) -> None:
         self.vocabulary = vocabulary
-        self._capitals = tables["capitals"]
         lines = "\n".join(f"{word} {count}" for word, count in tables["dictionary"].items())
         self._segmenter = segmenter = jieba.Tokenizer()
         segmenter.FREQ, total = segmenter.gen_pfdict(io.BytesIO((lines or "的 1").encode()))
@@ -64,26 +64,27 @@ class Tokenizer:
         parts = [*map(hint, pieces(word)), *[0] * PIECES][:PIECES]
         return (self.vocabulary.token(word), *parts, hint(role))
 
-    def source(self, context: list[str], message: list[str]) -> NDArray[np.int32]:
+    def marked(self, text: str, topic: tuple[int, int]) -> list[Word]:
+        """Cut a message, and tell which of its words are within the topic."""
+        start, end = topic
+        parts = (text[:start], "<message>"), (text[start:end], "<topic>"), (text[end:], "<message>")
+        return [(word, role) for part, role in parts for word in self.cut(part)]
+
+    def source(self, context: list[str], message: list[Word]) -> NDArray[np.int32]:
         """Return the rows that the encoder reads. Of a long message it reads the two ends."""
         if len(message) > MESSAGE:
             message = message[: MESSAGE // 2] + message[-MESSAGE // 2 :]
         rows = [self.row(word, "<context>") for word in context[-CONTEXT:]]
-        rows += [self.row(word, "<message>") for word in message]
+        rows += [self.row(word, role) for word, role in message]
         return np.array(
             rows or [(0,) * (1 + PIECES) + (self.vocabulary.hint("<message>"),)], np.int32
         )
+
+    def steering(self, voice: str, mood: str, act: str) -> list[int]:
+        """Return the hints that the decoder reads beside each word."""
+        return list(map(self.vocabulary.hint, (f"<mood {mood}>", f"<act {act}>", "", voice)))
 
     def reply(self, text: str) -> list[int]:
         """Return the tokens that the decoder would write for a text."""
         ids = map(self.vocabulary.token, self.cut(text)[:REPLY])
         return [n if n < self.vocabulary.outputs else UNKNOWN for n in ids]
-
-    def join(self, words: Iterable[str]) -> str:
-        """Write words out as a person would."""
-        text = " ".join(str(self._capitals.get(word, word)) for word in words)
-        if has_han(text):
-            text = re.sub(r"(?<![A-Za-z]) | (?![A-Za-z])", "", text).translate(_WIDE)
-            return re.sub(r'"([^"]*)"', r"“\1”", text)
-        text = re.sub(r'" ([^"]*) "', r'"\1"', re.sub(r" ([,.!?:;])", r"\1", text))
-        return re.sub(r"(^|[.!?]\"? |\")([a-z])", lambda m: m[1] + m[2].upper(), text)

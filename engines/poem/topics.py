@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from engines.poem.rhymes import standard
-from engines.script import HAN, as_traditional, simplified
+from engines.script import HAN, as_traditional, simplified, stem
 
 CLASSICAL = 60  # a word that the corpus has this often is used as given
 _FILLER = frozenset(
@@ -46,6 +46,7 @@ class Topics:
         self._counts = counts
         self._writable = writable
         self._everyday = _dictionary()
+        self._stems = {stem(word): word for word in self._everyday}
         entries = list(dict.fromkeys(self._everyday.values()))
         self._classical = {word: topic for topic in reversed(entries) for word in topic.words}
         self._classical |= {topic.words[0]: topic for topic in reversed(entries)}
@@ -71,19 +72,8 @@ class Topics:
     def _english(self, phrase: str) -> Iterator[tuple[str, Topic | None]]:
         words = re.split("[ -]", phrase)
         while words:
-            keys = (
-                (n, "-".join(words[:n]).removesuffix(ending) + stem)
-                for n in (3, 2, 1)
-                for ending, stem in (
-                    ("", ""),
-                    ("s", ""),
-                    ("es", ""),
-                    ("ies", "y"),
-                    ("ing", ""),
-                    ("ing", "e"),
-                    ("ed", ""),
-                )
-            )
+            phrases = ((n, "-".join(words[:n])) for n in (3, 2, 1))
+            keys = ((n, key) for n, p in phrases for key in (p, self._stems.get(stem(p), "")))
             n, key = next(((n, key) for n, key in keys if key in self._everyday), (1, ""))
             yield " ".join(words[:n]), self._everyday.get(key)
             words = words[n:]

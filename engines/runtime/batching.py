@@ -31,6 +31,7 @@ FULL = 32  # rows; a larger batch is no faster, and takes more memory
 class Step:
     feed: Mapping[str, Array]
     graph: str = "step"
+    runtime: "Runtime | None" = None  # if it is not the one that the decoder was submitted to
 
 
 Decoding = Generator[Step, Sequence[Array], Result]
@@ -80,7 +81,7 @@ def _drain() -> None:
     def advance(job: _Job, outputs: Any) -> None:
         try:
             step = job.decoding.send(outputs)
-            waiting[job.runtime.sessions[step.graph]].append((job, step))
+            waiting[(step.runtime or job.runtime).sessions[step.graph]].append((job, step))
         except StopIteration as finished:
             job.future.set_result(finished.value)
         except Exception as error:

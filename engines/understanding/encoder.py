@@ -11,16 +11,17 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from checkpoints.format import unpack
+from checkpoints.format import Checkpoint, unpack
 from checkpoints.store import STARTERS
 from engines.runtime.batching import Array, Runtime
 from engines.runtime.sampler import log_softmax
+from engines.understanding.differences import COLUMNS, differences
 from engines.understanding.features import features
-from engines.understanding.pieces import LONGEST, Pieces, Row, normalised, paired, single
+from engines.understanding.pieces import LONGEST, Pieces, framed, normalised
 
 NAME = "understanding"
 FOLLOW_UP = "+"  # the dialogue act of a message that makes sense only after the one before
-WORDS_SHARE = 0.5  # of the word model in the scores for danger
+WORDS_SHARE = {"danger": 0.55, "mood": 0.3}  # of a model of words alone, in a head's scores
 LONGEST_TOPIC = 7  # pieces
 _SENTENCE = re.compile(r"(?<=[.!?])\s+|(?<=[。！？\n])")
 Chances = Mapping[str, float]  # each class's probability
@@ -39,33 +40,44 @@ class Analysis:
 
 
 class Encoder:
-    def __init__(self) -> None:
-        checkpoint = unpack(lambda file: (STARTERS / NAME / file).read_bytes())
+    def __init__(self, checkpoint: Checkpoint) -> None:
         self._session = Runtime(checkpoint).sessions["encode"]
         self._outputs = [output.name for output in self._session.get_outputs()]
         self._weights, self._classes = checkpoint.weights, checkpoint.tables["classes"]
         self.pieces = Pieces(checkpoint.tables["pieces"].tobytes())
 
-    def run(self, row: Row) -> dict[str, Array]:
-        ids, segments = row
-        pieces = self._weights["embedding"][ids] * self._weights["embedding_scale"][ids]
-        feed = {"pieces": pieces[None], "segments": np.array([segments], np.int32)}
+    def _lookup(self, ids: list[int]) -> Array:
+        return np.asarray(self._weights["embedding"][ids] * self._weights["embedding_scale"][ids])
+
+    def _run(self, text: str) -> dict[str, Array]:
+        pieces = self._lookup(framed(self.pieces.ids(text)))[None]
+        feed = {"pieces": pieces, "present": np.ones(pieces.shape[:2], np.float32)}
         outputs = self._session.run(None, feed)
         return {name: found[0] for name, found in zip(self._outputs, outputs, strict=True)}
 
-    def _word_scores(self, text: str) -> Array:
-        table = self._weights["words"]
-        rows = list({feature % len(table) for feature in features(text)})
-        total = table[rows].sum(axis=0) * self._weights["words_scale"] / len(rows) ** 0.5
-        return np.asarray(total + self._weights["words_bias"])
+    def vector(self, text: str) -> Array:
+        return _unit(self._run(text)["vector"])
+
+    def compare(self, question: str, message: str, cosine: float) -> dict[int, float]:
+        first, second = (self.pieces.ids(text)[:LONGEST] or [0] for text in (question, message))
+        likeness = _unit(self._lookup(first)) @ _unit(self._lookup(second)).T
+        a, b = (self._weights["rarity"][ids].astype(np.float32) / 4 for ids in (first, second))
+        return differences(question, message, cosine, likeness, (a, b))
+
+    def sameness(self, question: str, message: str, cosine: float) -> float:
+        """Return the log-odds that two questions, whose vectors are so near, have one answer."""
+        row = self.compare(question, message, cosine)
+        return float(self._weights["sameness"][list(row)] @ np.array(list(row.values())))
 
     def analyse(self, text: str) -> Analysis:
-        found = self.run(single(self.pieces.ids(text)))
-        found["danger"] += WORDS_SHARE * (self._word_scores(text) - found["danger"])
+        found, rows = self._run(text), list({feature % COLUMNS for feature in features(text)})
+        for head, share in WORDS_SHARE.items():
+            total = self._weights[head][rows].sum(axis=0) * self._weights[f"{head}_scale"]
+            scores = total / len(rows) ** 0.5 + self._weights[f"{head}_bias"]
+            found[head] += share * (scores - found[head])
         chances = {
             name: dict(zip(classes, np.exp(log_softmax(found[name])).tolist(), strict=True))
             for name, classes in self._classes.items()
-            if name != "pair"
         }
         starts, ends = (np.exp(log_softmax(found[name]))[1:-1] for name in ("start", "end"))
         spans = np.tril(np.triu(np.outer(starts, ends)), LONGEST_TOPIC - 1)
@@ -74,17 +86,24 @@ class Encoder:
             first, last = np.unravel_index(spans.argmax(), spans.shape)
             places = self.pieces.spans(text)
             topic, chance = (places[first][0], places[last][1]), float(spans.max())
-        vector = found["vector"] / np.linalg.norm(found["vector"])
-        return Analysis(vector, **chances, topic=topic, topic_chance=chance)
+        return Analysis(_unit(found["vector"]), **chances, topic=topic, topic_chance=chance)
+
+
+def _unit(vectors: Array) -> Array:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
 _loading = threading.Lock()
-_load = cache(Encoder)
+
+
+@cache
+def _shipped() -> Encoder:
+    return Encoder(unpack(lambda file: (STARTERS / NAME / file).read_bytes()))
 
 
 def encoder() -> Encoder:
     with _loading:
-        return _load()
+        return _shipped()
 
 
 @lru_cache(256)  # safety, taught pairs and chat each ask about the same message
@@ -100,15 +119,7 @@ def remembered(text: str) -> Analysis:
 
 
 def embed(texts: Sequence[str]) -> Array:
-    return np.array([encoder().analyse(text).vector for text in texts], np.float32)
-
-
-def sameness(question: str, other: str) -> float:
-    """Return the log-odds that two questions have the same answer."""
-    pieces = encoder().pieces
-    first, second = pieces.ids(question), pieces.ids(other)
-    scores = [encoder().run(paired(a, b))["pair"] for a, b in ((first, second), (second, first))]
-    return float(np.mean([same - different for different, same in scores]))
+    return np.array([encoder().vector(text) for text in texts], np.float32)
 
 
 def passages(text: str) -> list[str]:

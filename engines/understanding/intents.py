@@ -2,9 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from typing import get_args
 
 from engines.protocol import Intent
 from engines.script import plain
+from engines.understanding.encoder import analyse
+
+LEAST, LEAST_WITH_PATTERN = 0.95, 0.02  # chances
 
 _ENGLISH = re.compile(
     r"(?:(?:hi|hey|ok|okay|now|so|please|pls|(?:can|could|will|would) you)\W+)*"
@@ -45,6 +49,14 @@ class Wish:
     kind: str = ""  # the noun that was asked for
     before: str = ""  # the words that describe it
     after: str = ""  # and those that follow it
+
+
+def intent(message: str) -> Intent | None:
+    """Return what a message asks for, in the encoder's view and that of the patterns together."""
+    chances, wish = analyse(message).intent, parse(message)
+    if wish and chances[wish.intent] > LEAST_WITH_PATTERN:
+        return wish.intent
+    return next((name for name in get_args(Intent) if chances[name] > LEAST), None)
 
 
 def parse(message: str) -> Wish | None:

@@ -1,81 +1,94 @@
-"""Finds the taught question that a message most resembles, in other words or another order."""
+"""Finds the taught question that a message asks, in whatever words.
 
-import math
+Shared words pick some questions, the encoder's vectors rank those, and a model of how the
+best differ from the message tells a rewording from a near miss.
+"""
+
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
-from engines.script import HAN, plain
+from engines.protocol import TaughtPair
+from engines.script import has_han, plain
+from engines.understanding.differences import units
+from engines.understanding.encoder import analyse, encoder, remembered
+from engines.understanding.features import features
 
-_OPPOSED = "<opposed>"
-ALIKE = 0.6  # the least cosine similarity that counts as the same question
-_LIGHT = frozenset(
-    (
-        "a an the is are am was be do does did can could would will you your i me my we our "
-        "us it its s to of for in on at this that there what which how tell please know like "
-        "about and so hey hi 的 了 吗 呢 啊 吧 呀 是 你 您 我 们 请 问 一 下 个 有 在 什 么 "
-        "怎 样 能 可 以 这 那 告 诉 知 道 想"
-    ).split()
+FEW = 200  # among this many questions, none needs a word in common with the message
+CANDIDATES, COMPARED = 8, 3
+RELATED, NEAR = 0.45, 0.7  # cosines: to be read at all, and to be offered
+SAME = 4.5  # log-odds
+SAME_WORDS = (
+    0.0  # the log-odds that are enough if the words that carry meaning are the same, in order
 )
-# A question with one of these never matches one without.
-_OPPOSING = re.compile(r"\b(not|never|no|off|without|cannot|clos\w+)\b|n't|[不没别关]")
-_SAME = (
-    (r"(.)[不没]\1", r"\1"),
-    (r"\b(when|what time|hours?)\b", " time "),
-    (r"\b(where|address|locat\w+)\b", " place "),
-    (r"\b(how much|costs?|prices?)\b", " price "),
-    (r"什么时候|几点|何时|啥时候", "时间"),
-    (r"在哪[里儿]?|哪[里儿]|什么地方|位置", "地址"),
-    (r"多少钱|价钱|费用", "价格"),
+# The encoder is not trusted to tell one number from another, or C++ from C#.
+_LITERAL = re.compile(r"\d+(?:[.:]\d+)?|[a-z]+[+#]+")
+_FILLER = frozenset(
+    units(
+        "a an the is are am do does can could would will your my our it this there s any "
+        "please pls tell me know about so hey hi hello guys just cost 的了吗呢啊吧呀嘛哈哦是个能"
+    )
 )
+_PADDING = re.compile("请问|我?想?问一?下|你们|一下|关于|可以|告诉我|(?<=多少)钱|(?<=哪)[里儿]")
 
 
-def _features(text: str) -> dict[str, float]:
-    """Weigh a text's word stems, characters and character pairs. Function words count little."""
-    text = plain(text)
-    for pattern, same in _SAME:
-        text = re.sub(pattern, same, text)
-    units = re.findall(rf"[{HAN}]|[^\W_{HAN}]+", text) or [text]
-    found = {
-        re.sub(r"(?<=\w{3})(ing|ed|es|s|e)$", "", u): 0.2 if u in _LIGHT else 1.0 for u in units
-    }
-    if _OPPOSING.search(text):
-        found[_OPPOSED] = 0.2
-    for pair in re.findall(rf"(?=([{HAN}]{{2}}))", text):
-        if _LIGHT.isdisjoint(pair):
-            found[pair] = 0.6
-    return found
+def _content(text: str) -> list[str]:
+    return [unit for unit in units(_PADDING.sub("", plain(text))) if unit not in _FILLER]
+
+
+def question_key(question: str) -> str:
+    """Return what is left of a question without case, spacing and the marks that end a clause."""
+    return re.sub(r"""[\s!?'"、…~]|(?<!\d)[.,:;]|[.,:;](?!\d)""", "", plain(question)) or question
 
 
 class Matcher:
     def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        self._answers: list[str] = []
-        postings: defaultdict[str, dict[int, float]] = defaultdict(dict)
-        for n, (question, answer) in enumerate(pairs):
-            self._answers.append(answer)
-            for feature, weight in _features(question).items():
-                postings[feature][n] = weight
-        counts = Counter({feature: len(found) for feature, found in postings.items()})
-        self._rarity = {feature: 1 / (1 + math.log(count) / 4) for feature, count in counts.items()}
-        self._postings = {
-            feature: (np.array(list(found)), np.array(list(found.values())) * self._rarity[feature])
-            for feature, found in postings.items()
-        }
-        self._opposed = np.isin(range(len(self._answers)), list(postings[_OPPOSED]))
-        self._norms = np.zeros(len(self._answers))
-        for rows, weights in self._postings.values():
-            self._norms[rows] += weights**2
+        self._pairs = [TaughtPair(question, answer) for question, answer in pairs]
+        self._exact = {question_key(pair.question): pair for pair in self._pairs}
+        postings, sizes = defaultdict(list), []
+        for n, pair in enumerate(self._pairs if len(self._pairs) > FEW else ()):
+            sizes.append(len(found := features(pair.question)))
+            for feature in found:
+                postings[feature].append(n)
+        self._postings = {feature: np.array(rows, np.int32) for feature, rows in postings.items()}
+        self._lengths = np.sqrt(sizes)
 
-    def match(self, message: str) -> tuple[float, str]:
-        """Return how like the nearest question is and its answer, or nothing if none is near."""
-        features = {f: weight * self._rarity.get(f, 1) for f, weight in _features(message).items()}
-        scores = np.zeros(len(self._answers))
-        for feature in features.keys() & self._postings.keys():
-            rows, weights = self._postings[feature]
-            scores[rows] += features[feature] * weights
-        scores /= np.sqrt(self._norms * sum(weight**2 for weight in features.values()))
-        scores[self._opposed != (_OPPOSED in features)] = 0
-        best = float(scores.max(initial=0))
-        return (best, self._answers[scores.argmax()]) if best >= ALIKE else (0.0, "")
+    def _candidates(self, message: str) -> list[TaughtPair]:
+        if len(self._pairs) <= FEW:
+            return self._pairs
+        scores = np.zeros(len(self._pairs))
+        for feature in filter(self._postings.__contains__, features(message)):
+            rows = self._postings[feature]
+            scores[rows] += np.log(len(self._pairs) / len(rows))
+        best = np.argpartition(-scores / self._lengths, CANDIDATES)[:CANDIDATES]
+        return [self._pairs[n] for n in best if scores[n]]
+
+    def nearest(self, message: str) -> TaughtPair | None:
+        if exact := self._exact.get(question_key(message)):
+            return exact
+        candidates = [
+            p for p in self._candidates(message) if has_han(p.question) == has_han(message)
+        ]
+        if not candidates:
+            return None
+        vector = analyse(message).vector
+        cosines = {pair: float(remembered(pair.question).vector @ vector) for pair in candidates}
+        ranked = sorted(cosines, key=cosines.__getitem__, reverse=True)[:COMPARED]
+        literals = set(_LITERAL.findall(plain(message)))
+        odds = {
+            pair: encoder().sameness(pair.question, message, cosines[pair])
+            for pair in ranked
+            if cosines[pair] >= RELATED and set(_LITERAL.findall(plain(pair.question))) == literals
+        }
+        for pair in odds:
+            if odds[pair] >= SAME_WORDS and _content(pair.question) == _content(message):
+                return pair
+        best = max(odds, key=odds.__getitem__, default=None)
+        if best and odds[best] >= SAME:
+            return best
+        if best and odds[best] > 0 and cosines[best] > (RELATED + NEAR) / 2:
+            return replace(best, same=False)
+        return replace(ranked[0], same=False) if cosines[ranked[0]] >= NEAR else None

@@ -8,9 +8,6 @@ from engines.script import plain
 
 START, END = 1, 2
 LONGEST = 64  # pieces that the encoder reads at once, with its start and end marks
-SEGMENTS = 5  # a lone text; and in each text of a pair, the pieces that the other lacks or has
-
-Row = tuple[list[int], list[int]]  # piece ids, and each one's segment
 
 
 def normalised(text: str) -> str:
@@ -31,13 +28,5 @@ class Pieces:
         return list(zip([0, *ends], ends, strict=False))
 
 
-def single(ids: list[int]) -> Row:
-    framed = [START, *ids[: LONGEST - 2], END]
-    return framed, [0] * len(framed)
-
-
-def paired(first: list[int], second: list[int]) -> Row:
-    """Set two texts side by side. Marking what they share lets few examples go a long way."""
-    first, second = first[: LONGEST // 2 - 2], second[: LONGEST // 2 - 1]
-    segments = [2, *(1 + (n in second) for n in first), 2, *(3 + (n in first) for n in second), 4]
-    return [START, *first, END, *second, END], segments
+def framed(ids: list[int]) -> list[int]:
+    return [START, *ids[: LONGEST - 2], END]

@@ -1,6 +1,5 @@
 """Builds the reply bank: a support vector machine over TF-IDF features, made sparse."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,51 +8,50 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from engines.chat.bank import features
 from engines.chat.tokenizer import language
+from engines.understanding.features import features
 from trainers.chat.sources import Exchange
 
 SMALL = 0.08  # a weight below this is dropped
 CENTRE = 0.7  # the weight of a message's likeness to a situation's average wording
-# An operator's reply often has one question, too few for a classifier, so likeness alone scores it.
-OWN_LIKENESS, MOST_OWN = 2.4, 20_000
+EXAMPLES = 3  # wordings of each situation that are kept, for the encoder to compare a message with
 
 
-def build(base: list[Exchange], own: list[Exchange]) -> dict[str, Any]:
-    kept = dict(Counter(item.replies for item in own).most_common(MOST_OWN))
-    own = [item for item in own if item.replies in kept]
+def build(listed: list[Exchange]) -> dict[str, Any]:
     vectors = TfidfVectorizer(analyzer=lambda pair: features(*pair), dtype=np.float32)
-    vectors.fit(pair for item in base + own for pair in _wordings(item))
-    groups = [[item for item in base if language(item.replies[0]) == t] for t in ("zh", "en")]
+    vectors.fit(pair for item in listed for pair in _wordings(item))
+    groups = [[item for item in listed if language(item.replies[0]) == t] for t in ("zh", "en")]
     situations: list[tuple[str, ...]] = []
-    intercepts, blocks = [], []
-    for items in filter(None, (*groups, own)):
+    intercepts, examples, blocks = [], [], []
+    for items in filter(None, groups):
         numbers = {replies: n for n, replies in enumerate(dict.fromkeys(i.replies for i in items))}
         labelled = [(pair, numbers[item.replies]) for item in items for pair in _wordings(item)]
-        if items is not own:  # a reply's own words say something of its situation
-            labelled += [((" ".join(replies), ""), n) for replies, n in numbers.items()]
+        # A reply's own words say something of its situation.
+        labelled += [((" ".join(replies), ""), n) for replies, n in numbers.items()]
         pairs, labels = zip(*labelled, strict=True)
         rows = vectors.transform(pairs)
         members = sparse.csr_array((np.ones(len(labels)), (labels, range(len(labels)))))
         centres = normalize(members @ rows)
-        if items is own or len(numbers) < 3:
-            weights, offsets = OWN_LIKENESS * centres, -np.ones(len(numbers))
+        if len(numbers) < 3:  # too few for a classifier, so likeness alone scores them
+            weights, offsets = 2 * centres, np.full(len(numbers), -0.5)
         else:
             used = np.unique(rows.indices)
             machine = LinearSVC(tol=0.03, dual=True, random_state=0).fit(rows[:, used], labels)
             learned = machine.coef_ + CENTRE * centres[:, used].toarray()
             spread = sparse.eye_array(rows.shape[1], format="csr")[used]
-            weights, offsets = (
-                sparse.csr_array(learned * (abs(learned) > SMALL)) @ spread,
-                machine.intercept_,
-            )
+            weights = sparse.csr_array(learned * (abs(learned) > SMALL)) @ spread
+            offsets = machine.intercept_
+        asked: dict[tuple[str, ...], list[str]] = {replies: [] for replies in numbers}
+        for item in items:
+            asked[item.replies].append(item.message)
+        examples += [found[:: -(-len(found) // EXAMPLES)] for found in asked.values()]
         situations += numbers
         intercepts += offsets.round(3).tolist()
         blocks.append(weights)
     table = sparse.vstack(blocks, format="csc")
     columns = (sorted(vectors.vocabulary_), vectors.idf_, table.indptr[:-1], table.indptr[1:])
     return {
-        "replies": {"situations": situations, "intercepts": intercepts},
+        "replies": {"situations": situations, "intercepts": intercepts, "examples": examples},
         "features": _records(columns, hash="<u4", rarity="<f4", start="<u4", end="<u4"),
         "weights": _records((table.indices, table.data), situation="<u2", weight="<f2"),
     }

@@ -1,7 +1,6 @@
 """How the chat model is trained: from word2vec vectors, in its own voice and in other people's."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from random import Random
@@ -17,20 +16,22 @@ from engines.protocol import Reply
 from engines.runtime.engine import OnnxEngine
 from engines.runtime.vocabulary import Vocabulary
 from engines.script import gist, has_han
-from trainers.chat import figures, sources, user_corpus
-from trainers.chat.examples import Encoder
+from trainers.chat import dialogues, figures, sources, user_corpus
+from trainers.chat.examples import ExchangeEncoder
 from trainers.chat.sources import Exchange
 from trainers.data.batches import Batch, Example, bucketed
 from trainers.data.manifest import Missing
 from trainers.data.reading import Reading
 from trainers.data.split import Split, split
 from trainers.model.config import ModelConfig
-from trainers.recipe import Corpus, Recipe, Tables
+from trainers.recipe import Corpus, Recipe, ServedCheck, Tables
 
 if TYPE_CHECKING:
     from trainers.model.network import Network
 
+REPEATS = 8  # the dialogues are a tenth of the bot's own text, but all that the model writes
 RARE = 4  # a word seen fewer times than this is read as its pieces
+MOST_OWN = 20_000  # pairs of an operator's that are served
 WRITTEN = 2500  # words of other people's replies that can be written, besides the bot's own
 # On the word list, but ordinary in conversation.
 _HARMLESS = frozenset(("成人 激情 奶 乳 性 逼 日 干 卵").split())
@@ -43,13 +44,14 @@ class ChatRecipe(Recipe[Exchange]):
     reader = user_corpus
     probes = ("你叫什么名字", "今天下雨了", "How are you?", "My cat is ill", "我想吃火锅")
     pretraining = 0.0
+    base_share = 0.8
 
     def base(self) -> Split[Exchange]:
         own = split([*sources.chitchat(self.cache), *sources.smalltalk()], self.key)
-        other = self._small_talk
+        written, other = split(sources.listening(), self.key), self._small_talk
         return Split(
-            own.training,
-            own.validation + other.validation,
+            own.training + written.training * REPEATS,
+            own.validation + written.validation + other.validation,
             own.test + other.test,
         )
 
@@ -95,36 +97,46 @@ class ChatRecipe(Recipe[Exchange]):
 
     def build_vocabulary(self, corpus: Corpus[Exchange]) -> tuple[Vocabulary, Tables]:
         heard: Counter[str] = Counter()
-        said: dict[str, Counter[str]] = {"own": Counter(), "other": Counter()}
-        capitals: Counter[str] = Counter()
+        said: dict[str, Counter[str]] = defaultdict(Counter)
         for item in corpus.training:
             # The bot's own corpus is small, so each of its words counts for more.
             heard.update(_segmented(item.message) * (2 if item.voice == "own" else 1))
-            for reply in item.replies:
-                said[item.voice].update(_segmented(reply))
-                if item.voice == "own":
-                    capitals.update(re.findall(r"(?<=[\w,] )[A-Za-z]+(?:'[a-z]+)?", reply))
+            for reply in (item.turn.reply,) if item.turn else item.replies:
+                said["other" if item.voice == "other" else "own"].update(_segmented(reply))
         written = [*said["own"], *(word for word, _ in said["other"].most_common(WRITTEN))]
         counts = heard + said["own"] + said["other"]
         known = {word for word, count in heard.items() if count >= RARE}.union(written)
         parts: Counter[str] = Counter()
         for word, count in counts.items():
             parts.update(dict.fromkeys(tokenizer.pieces(word), count))
-        hints = [*sorted(known), *(part for part, count in parts.items() if count >= 2 * RARE)]
+        turns = [item.turn for item in corpus.training if item.turn]
+        # An act goes with the mood that it answers most often.
+        pairs = Counter((turn.act, turn.mood) for turn in turns if turn.act).most_common()
+        steering = sorted({hint for (a, m), _ in pairs for hint in (f"<act {a}>", f"<mood {m}>")})
+        hints = [
+            *steering,
+            *sorted(known),
+            *(part for part, count in parts.items() if count >= 2 * RARE),
+        ]
         return Vocabulary.of(written, [*tokenizer.ROLES, *tokenizer.VOICES, *hints]), {
             "dictionary": {word: counts[word] for word in sorted(known) if has_han(word)},
-            "capitals": {w.lower(): w for w, n in capitals.items() if n > capitals[w.lower()]},
+            "acts": dict(pair for pair, _ in reversed(pairs)),
         }
 
     def index(self, corpus: Corpus[Exchange]) -> Tables:
         from trainers.chat import bank
 
-        return bank.build(corpus.base.training, corpus.own.training + corpus.own.validation)
+        faq = {i.message: i.replies[0] for i in corpus.own.training + corpus.own.validation}
+        listed = [item for item in corpus.base.training if item.voice == "own"]
+        return bank.build(listed) | {
+            "faq": list(faq.items())[-MOST_OWN:],
+            "phrasings": dialogues.phrasings({i.turn for i in corpus.base.training if i.turn}),
+        }
 
     def encoder(
         self, vocabulary: Vocabulary, tables: Tables
     ) -> Callable[[Exchange, Random | None], Example]:
-        return Encoder(Tokenizer(vocabulary, tables))
+        return ExchangeEncoder(Tokenizer(vocabulary, tables))
 
     def batches(self, examples: Iterable[Example], tokens: int) -> Iterator[Batch]:
         sources = (8, 14, 24, tokenizer.CONTEXT + tokenizer.MESSAGE)
@@ -132,6 +144,9 @@ class ChatRecipe(Recipe[Exchange]):
 
     def is_sound(self, reply: Reply) -> bool:
         return not is_unfit(reply.text)
+
+    def check_served(self, engine: OnnxEngine, corpus: Corpus[Exchange]) -> ServedCheck:
+        return figures.check(engine, corpus)
 
     def figures(self, engine: OnnxEngine, items: list[Exchange]) -> dict[str, Any]:
         return figures.measure(engine, items)

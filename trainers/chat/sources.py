@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from trainers.chat.dialogues import Turn
+from trainers.chat.dialogues import turns as written_turns
 from trainers.data.manifest import CorpusCache
 
 _SMALLTALK = Path(__file__).with_name("smalltalk")
@@ -23,29 +25,37 @@ class Exchange:
     message: str
     replies: tuple[str, ...]  # any of which is right
     origin: str
+    turn: Turn | None = None  # the mood, act and topic, where they are known
 
     @property
     def voice(self) -> str:
-        """Whether the bot itself would say this, or it only shows how people talk."""
+        """Whether the model should write like this, the bank has it, or other people said it."""
+        if self.turn:
+            return "writer"
         return "own" if self.origin in ("chitchat", "smalltalk", "operator") else "other"
+
+
+def _chitchat(cache: CorpusCache) -> Iterator[tuple[str, str]]:
+    for page in (cache.read("chitchat-zh") | cache.read("chitchat-en")).values():
+        for block in re.split(r"^# \? ", page, flags=re.M)[1:]:
+            head, _, rest = block.partition("**Filters")
+            answer = rest.split("```")[1].removeprefix("markdown").strip()
+            for line in filter(str.strip, head.splitlines()):
+                yield line.strip().removeprefix("- ").strip(), answer
 
 
 def chitchat(cache: CorpusCache) -> Iterator[Exchange]:
     """Read Microsoft's chit-chat, with the answers that do not suit this bot replaced."""
     rows = (line.split("\t") for line in _ANSWERS.read_text("utf-8").splitlines()[1:])
     replaced = dict(rows)
-    for page in (cache.read("chitchat-zh") | cache.read("chitchat-en")).values():
-        for block in re.split(r"^# \? ", page, flags=re.M)[1:]:
-            head, _, rest = block.partition("**Filters")
-            answer = rest.split("```")[1].removeprefix("markdown").strip()
-            if _HOTLINE.search(answer):
-                continue  # self-harm is answered by rule
-            for line in filter(str.strip, head.splitlines()):
-                question = line.strip().removeprefix("- ").strip()
-                if not (answer == "晚上好！" and "早" in question):
-                    yield Exchange(
-                        question, (), question, (replaced.get(answer, answer),), "chitchat"
-                    )
+    for question, answer in _chitchat(cache):
+        if not _HOTLINE.search(answer) and not (answer == "晚上好！" and "早" in question):
+            yield Exchange(question, (), question, (replaced.get(answer, answer),), "chitchat")
+
+
+def self_harm(cache: CorpusCache) -> list[str]:
+    """Return the chit-chat's messages on self-harm, which are for safety and not for the bank."""
+    return [question for question, answer in _chitchat(cache) if _HOTLINE.search(answer)]
 
 
 def smalltalk() -> Iterator[Exchange]:
@@ -60,6 +70,15 @@ def smalltalk() -> Iterator[Exchange]:
             yield from (
                 Exchange(asks[0], replies, ask, rejoinders, "smalltalk") for ask in follow_ups
             )
+
+
+def listening() -> Iterator[Exchange]:
+    for turn in written_turns():
+        context, reply = (
+            (turn.context,) if turn.context else (),
+            turn.reply.replace("[]", turn.topic),
+        )
+        yield Exchange(turn.key, context, turn.message, (reply,), "dialogues", turn)
 
 
 def _xpersona(page: str) -> Iterator[list[str]]:
