@@ -1,6 +1,6 @@
 """Checks the shipped models' output on inputs that they were not tuned on.
 
-python -m benchmarks.quality story|poem|chat
+python -m benchmarks.quality story|poem
 """
 
 import json
@@ -10,21 +10,17 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-import numpy as np
-
 from bot import settings
 from bot.training import worker
 from checkpoints.store import STARTER
 from engines import registry
-from engines.chat.tokenizer import language
 from engines.poem.check import check
 from engines.poem.metre import FORMS
 from engines.poem.request import han_runs
 from engines.protocol import Request
-from engines.script import gist, simplified
+from engines.script import simplified
 from engines.story.text import WORD, tidy
 from trainers.dataset import recipe_for
-from trainers.evaluation import losses
 from trainers.poem.corpus import every_line
 
 INPUTS = Path(__file__).with_name("inputs")
@@ -54,9 +50,11 @@ def runs(text, length):
 
 def story(engine, recipe, checkpoint):
     openings, heroes = zip(*(line.split("\t") for line in lines("openings.tsv")), strict=True)
-    tales = [reply.text for reply in answers(engine, "story", openings)]
+    tales = [reply.text for reply in answers(engine, "dream", openings)]
     base = recipe.base()
-    corpus = [tale.text for tale in base.training + base.held_out + recipe.general()]
+    corpus = [
+        tale.text for tale in base.training + base.held_out + recipe.general() if not tale.scene
+    ]
     real, written = set(WORD.findall(" ".join(corpus).lower())), [runs(t, 12) for t in tales]
     everything = set().union(*written)
     recited = set().union(*(runs(text, 12) & everything for text in corpus))
@@ -123,92 +121,10 @@ def poem(engine, recipe, checkpoint):
     }
 
 
-def tf_idf(texts):
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    sizes = (1, 2) if language(texts[0]) == "zh" else (3, 5)
-    return TfidfVectorizer(analyzer="char_wb", ngram_range=sizes, sublinear_tf=True).fit(texts)
-
-
-def one_in_ten(engine, encode, items, training):
-    """Score each true reply beside nine from other dialogues, by the model and by TF-IDF."""
-    from dataclasses import replace
-
-    random = Random(0)
-    items = random.sample(items, min(500, len(items)))
-    vectors = tf_idf([text for item in training for text in (item.message, *item.replies)])
-    alone = [replace(item, context=(), message="") for item in items]
-    priors = np.array(losses(engine, (encode(item, None) for item in alone)))
-    wins = Counter()
-    for n, item in enumerate(items):
-        others = [
-            m
-            for m, other in enumerate(items)
-            if other.key != item.key and other.replies != item.replies
-        ]
-        chosen = [*random.sample(others, 9), n]  # the true one last, so that a tie is a miss
-        given = losses(
-            engine, (encode(replace(item, replies=items[m].replies), None) for m in chosen)
-        )
-        wins["model"] += int(np.argmax(priors[chosen] - given) == 9)
-        replies = vectors.transform([items[m].replies[0] for m in chosen])
-        for name, query in (
-            ("tf_idf", item.message),
-            ("tf_idf_with_context", " ".join((*item.context, item.message))),
-        ):
-            wins[name] += int(np.argmax((replies @ vectors.transform([query]).T).toarray()) == 9)
-    return {"pairs": len(items)} | {
-        name: round(count / len(items), 3) for name, count in wins.items()
-    }
-
-
-def chat(engine, recipe, checkpoint):
-    """Also writes `replies.json`: the model's and retrieval's answers, for blind labelling."""
-    base, general = recipe.base(), recipe.general()
-    own, encode = (
-        recipe.cleared(base.training, base.held_out),
-        recipe.encoder(engine.vocabulary, checkpoint.tables),
-    )
-    trained = {
-        gist(text) for item in base.training + general for text in (item.message, *item.replies)
-    }
-    figures, labelled = {}, []
-    for tongue in ("zh", "en"):
-        known = [item for item in own if language(item.message) == tongue and not item.context]
-        vectors = tf_idf([item.message for item in known])
-        asked = [
-            m for m in lines("messages.txt") if language(m) == tongue and gist(m) not in trained
-        ][:100]
-        nearest = (
-            (vectors.transform(asked) @ vectors.transform([item.message for item in known]).T)
-            .toarray()
-            .argmax(axis=1)
-        )
-        for message, reply, n in zip(asked, answers(engine, "chat", asked), nearest, strict=True):
-            labelled.append(
-                {"message": message, "model": reply.text, "retrieval": known[n].replies[0]}
-            )
-        held_out = [
-            item
-            for item in base.test
-            if item.voice == "other" and language(item.replies[0]) == tongue
-        ]
-        figures[tongue] = one_in_ten(
-            engine, encode, held_out, [i for i in general if language(i.message) == tongue]
-        )
-    Path("replies.json").write_text(json.dumps(labelled, ensure_ascii=False, indent=1), "utf-8")
-    counts = Counter(row["model"] for row in labelled)
-    return figures | {
-        "messages": len(labelled),
-        "empty": counts[""],
-        "commonest_reply": max(counts.values()) / len(labelled),
-    }
-
-
 if __name__ == "__main__":
     name, chosen = sys.argv[1], settings.load()
     starter = chosen.store().load(name, STARTER)
-    measure = {"story": story, "poem": poem, "chat": chat}[name]
+    measure = {"story": story, "poem": poem}[name]
     print(
         json.dumps(
             measure(
