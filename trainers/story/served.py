@@ -1,10 +1,11 @@
 """The gate's check of free writing as served: it must work, and be in the operator's style."""
 
-from collections.abc import Iterable
-from itertools import pairwise
+from typing import cast
 
 from engines.protocol import Request, UserError
 from engines.runtime.engine import OnnxEngine
+from engines.story.dream import COMMON
+from engines.story.engine import StoryEngine
 from engines.story.text import WORD
 from trainers.recipe import Corpus, ServedCheck
 from trainers.story import user_corpus
@@ -12,6 +13,7 @@ from trainers.story.corpus import Tale
 
 SAMPLES = 6
 OPENING = 5  # words
+THEIRS = 0.93  # of a sample's words must be the operator's, or among the commonest
 STYLED = "free writing in your style"
 
 
@@ -31,17 +33,13 @@ def check(engine: OnnxEngine, corpus: Corpus[Tale]) -> ServedCheck:
         return ServedCheck(fault="it could not write freely")
     if not styled:
         return ServedCheck()
-    theirs, grimms = _pairs(corpus.own.training), _pairs(corpus.base.training)
-    size = min(1, len(theirs) / max(1, len(grimms))) ** 0.5  # a larger text has more pairs by luck
+    counts = cast("StoryEngine", engine).words.counts
+    common = sorted(counts, key=counts.__getitem__, reverse=True)[:COMMON]
+    theirs = {word.lower() for word in (*user_corpus.word_counts(corpus.own.training), *common)}
     share = 0.0
     for text, opening in zip(texts, openings, strict=True):
-        pairs = _pairs([Tale("", text[len(opening) :], "")])
-        share += (len(pairs & theirs - grimms) > size * len(pairs & grimms - theirs)) / len(texts)
+        words = WORD.findall(text[len(opening) :].lower())
+        share += (sum(word in theirs for word in words) > THEIRS * len(words)) / len(texts)
     # Only a failure counts, since the share of so few samples is too noisy to compare models by.
     fault = "" if share >= 0.5 else "as served, it does not write in the style of your prose"
     return ServedCheck({STYLED: float(not fault)}, fault)
-
-
-def _pairs(tales: Iterable[Tale]) -> set[tuple[str, str]]:
-    texts = (WORD.findall(tale.text.lower()) for tale in tales if not tale.scene)
-    return {pair for words in texts for pair in pairwise(words)}
