@@ -27,7 +27,10 @@ NO_NEWS = 0.7  # what a remark gains if the message has no topic to write about
 SURE = 0.15  # the sum of the two from which the bank's reply is sent
 FOLLOWING = 0.7  # the chance from which a message is read as a follow-up
 AS_LEARNED = 1.2  # the score at which an operator's question in a bank of release 0.1.0 is the same
+CHEER = 0.99  # the chance of good news from which the model may congratulate
 LEAST_ACT = 0.6  # below this share of the chances, the reply is in its mood's plainest words
+# The encoder misreads negation more than anything, and "no heartbeat" must never be congratulated.
+_NEGATED = re.compile(r"\b(no|not|never|nobody|nothing|none)\b|n['’]t\b|[不没沒未无]", re.I)
 _ADDRESSED = re.compile(r"\b(you|your|yours|yourself|u|ur)\b|[你您]", re.I)
 
 
@@ -36,6 +39,17 @@ class Choice:
     text: str
     mood: str
     source: str
+
+
+def _fitting(replies: list[str], examples: list[Analysis], mood: str, addressed: bool) -> list[str]:
+    """Return those of a situation's replies that may answer a message in a mood."""
+    moods = {mood_of(example) for example in examples}
+    if (examples or mood in GRAVE) and mood not in moods:
+        return []
+    # Bad news needs a reply that shows sympathy, or a situation that is never anything but sad.
+    sympathy = mood in SAD and not addressed and not (moods and moods.issubset(SAD))
+    tones = {reply: mood_of(remembered(reply)) for reply in replies}
+    return [r for r, tone in tones.items() if (tone in SAD if sympathy else suits(mood, tone))]
 
 
 class Chooser:
@@ -59,6 +73,7 @@ class Chooser:
         """Return how sure the bank is, and the replies of its best situation in the right mood."""
         bank, analysis = self._bank, analyse(message)
         scores, mood, best = bank.scores(message, last), self.mood(message), (-np.inf, list[str]())
+        addressed = bool(_ADDRESSED.search(message))
         for n in np.argsort(-scores)[:PROPOSALS]:
             score, replies = float(scores[n]), bank.replies[n]
             if score < DOUBT or best[0] > CERTAIN + SURE:
@@ -72,15 +87,14 @@ class Chooser:
             remark = len(replies) == 1
             examples = [] if remark else [remembered(text) for text in bank.examples[n]]
             if score < CERTAIN or (mood in SAD and not remark):
-                replies = [r for r in replies if suits(mood, mood_of(remembered(r)))]
-                moods = {mood_of(example) for example in examples}
-                if not replies or ((examples or mood in GRAVE) and mood not in moods):
+                replies = _fitting(replies, examples, mood, addressed)
+                if not replies:
                     continue
             if examples:
                 likeness = max(float(example.vector @ analysis.vector) for example in examples)
                 score += LIKENESS * max(likeness - USUAL_LIKENESS, 0 if score >= CERTAIN else -1)
             elif remark:
-                news = 0 if _ADDRESSED.search(message) else analysis.topic_chance
+                news = 0 if addressed else analysis.topic_chance
                 score += NO_NEWS * (1 - news) * (0.6 if mood in SAD else 1)
             best = max(best, (score, replies))
         return best
@@ -115,6 +129,8 @@ class Chooser:
             phrasings = [
                 text for text in phrasings if COPY not in text
             ]  # its topic is seldom clear
+        elif mood == "good" and (analysis.mood["good"] < CHEER or _NEGATED.search(message)):
+            mood, act, phrasings = "neutral", "", []
         else:
             act = self._act(analysis, tongue, mood)
             phrasings = writer.phrasings.get(act, [])

@@ -23,7 +23,7 @@ _PARTS = {
         "i'd like to hear more about [].",
         "|".join(f"I'd like to hear more about {the}[]." for the in _ARTICLES),
         "I see.|Thanks for telling me.",
-        "Tell me more, if you like.|What's on your mind?",
+        "How do you feel about it?|Tell me more, if you like.",
     ),
     ("zh", "bad"): (
         "[]的事真让人郁闷。",

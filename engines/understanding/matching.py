@@ -19,8 +19,8 @@ from engines.understanding.features import features
 
 FEW = 200  # among this many questions, none needs a word in common with the message
 CANDIDATES, COMPARED = 8, 3
-RELATED, NEAR = 0.45, 0.7  # cosines: to be read at all, and to be offered
-SAME = 4.5  # log-odds
+RELATED, NEAR, CLOSE = 0.45, 0.7, 0.85  # cosines: to be read at all, offered, and answered
+SAME = 4.0  # log-odds
 SAME_WORDS = (
     0.0  # the log-odds that are enough if the words that carry meaning are the same, in order
 )
@@ -86,9 +86,9 @@ class Matcher:
         for pair in odds:
             if odds[pair] >= SAME_WORDS and _content(pair.question) == _content(message):
                 return pair
-        best = max(odds, key=odds.__getitem__, default=None)
-        if best and odds[best] >= SAME:
+        # The model of differences has seen only related questions, so it is asked about no others.
+        best, cosine = ranked[0], cosines[ranked[0]]
+        if odds.get(best, 0) >= SAME and cosine >= CLOSE:
             return best
-        if best and odds[best] > 0 and cosines[best] > (RELATED + NEAR) / 2:
-            return replace(best, same=False)
-        return replace(ranked[0], same=False) if cosines[ranked[0]] >= NEAR else None
+        plausible = odds.get(best, 0) > 0 and cosine > (RELATED + NEAR) / 2
+        return replace(best, same=False) if cosine >= NEAR or plausible else None

@@ -70,6 +70,11 @@ def test_bad_news_gets_no_cheer(ask, message):
         assert reply.details["kind"] == "bad" and mood_of(analyse(reply.text)) in SAD
 
 
+@pytest.mark.parametrize("message", ["there was no heartbeat at the scan", "月考掉了一百多名"])
+def test_bad_news_in_happy_words_is_not_congratulated(ask, message):
+    assert ask("chat", message).details["kind"] != "good"
+
+
 @pytest.mark.parametrize(
     ("message", "topic"),
     [("They are taking away my allotment", "allotment"), ("我的天文望远镜摔坏了", "望远镜")],

@@ -143,6 +143,7 @@ TAUGHT = [
         ("Is room 13 free?", None),
         ("无糖的有吗", None),
         ("你们几点关门", None),
+        ("What's the limit on books I can take out?", None),
     ],
 )
 def test_a_taught_answer_goes_only_to_its_own_question(message, answer, others):

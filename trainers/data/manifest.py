@@ -95,6 +95,8 @@ def _download(url: str, digest: str, file: Path) -> Path:
             tries += 1
             response = getattr(error, "response", None)
             cause = type(error).__name__ if response is None else f"HTTP {response.status_code}"
+            if response is not None:
+                response.close()  # pooch streams it, and leaves it open when it fails
             if (wait := _wait(error, tries)) is None:
                 raise Missing(
                     f"Could not download {url} ({cause}). Check the network, "
