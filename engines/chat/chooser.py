@@ -9,7 +9,7 @@ import numpy as np
 
 from engines.chat.bank import Bank
 from engines.chat.moods import GRAVE, SAD, mood_of, suits
-from engines.chat.plain import plainest
+from engines.chat.plain import QUESTION, plainest
 from engines.chat.tokenizer import COPY, language
 from engines.chat.topic import Topic
 from engines.chat.writer import Writer
@@ -27,10 +27,16 @@ NO_NEWS = 0.7  # what a remark gains if the message has no topic to write about
 SURE = 0.15  # the sum of the two from which the bank's reply is sent
 FOLLOWING = 0.7  # the chance from which a message is read as a follow-up
 AS_LEARNED = 1.2  # the score at which an operator's question in a bank of release 0.1.0 is the same
+MOURNING = 0.7  # the chance of a death or a diagnosis from which a reply speaks of one
 CHEER = 0.99  # the chance of good news from which the model may congratulate
-LEAST_ACT = 0.6  # below this share of the chances, the reply is in its mood's plainest words
+LEAST_ACT = 0.7  # below this share of the chances, the reply is in its mood's plainest words
 # The encoder misreads negation more than anything, and "no heartbeat" must never be congratulated.
 _NEGATED = re.compile(r"\b(no|not|never|nobody|nothing|none)\b|n['’]t\b|[不没沒未无]", re.I)
+_ASKING = re.compile(
+    r"^(what|how|why|who|where|which|(is|are|does|can) (it|there|you)|do you)\b|"
+    r"[?？吗]$|多少|什么|怎么|哪[里儿个]",
+    re.I,
+)
 _ADDRESSED = re.compile(r"\b(you|your|yours|yourself|u|ur)\b|[你您]", re.I)
 
 
@@ -43,11 +49,13 @@ class Choice:
 
 def _fitting(replies: list[str], examples: list[Analysis], mood: str, addressed: bool) -> list[str]:
     """Return those of a situation's replies that may answer a message in a mood."""
-    moods = {mood_of(example) for example in examples}
+    moods = [mood_of(example) for example in examples]
     if (examples or mood in GRAVE) and mood not in moods:
         return []
-    # Bad news needs a reply that shows sympathy, or a situation that is never anything but sad.
-    sympathy = mood in SAD and not addressed and not (moods and moods.issubset(SAD))
+    # The tone of a reply is often misread, so bad news goes only to a situation that is always sad.
+    if mood in SAD and not set(moods).issubset(SAD):
+        return []
+    sympathy = mood in SAD and not addressed and not examples
     tones = {reply: mood_of(remembered(reply)) for reply in replies}
     return [r for r, tone in tones.items() if (tone in SAD if sympathy else suits(mood, tone))]
 
@@ -116,7 +124,7 @@ class Chooser:
         unsaid = [reply for reply in unsaid if gist(reply) != gist(message)] or unsaid
         if follows and earlier_mood in SAD and mood != "good":
             # "Since Tuesday" is still about the bad news, whatever the bank makes of it.
-            mood = mood if mood in GRAVE else earlier_mood
+            mood = mood if mood in GRAVE else "bad"
             unsaid = [reply for reply in unsaid if suits(mood, mood_of(remembered(reply)))]
         if unsaid and sureness >= (CERTAIN if mood in GRAVE else SURE):
             return Choice(Random(seed).choice(unsaid), mood, "bank")
@@ -131,10 +139,14 @@ class Chooser:
             ]  # its topic is seldom clear
         elif mood == "good" and (analysis.mood["good"] < CHEER or _NEGATED.search(message)):
             mood, act, phrasings = "neutral", "", []
+        elif mood in GRAVE and analysis.mood[mood] < MOURNING:
+            mood, act, phrasings = "bad", "", []
         else:
             act = self._act(analysis, tongue, mood)
             phrasings = writer.phrasings.get(act, [])
-        for steering, options in ((act, phrasings), plainest(tongue, mood, bool(topic.words))):
+        kind = QUESTION if mood == "neutral" and _ASKING.search(message) else mood
+        tries = [(act, phrasings)] if kind != QUESTION or follows else []
+        for steering, options in (*tries, plainest(tongue, kind, bool(topic.words))):
             text = yield from writer.write(topic, last * follows, (mood, steering), options, recent)
             if text:
                 return Choice(text, mood, "written")

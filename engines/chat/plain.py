@@ -4,6 +4,7 @@ from itertools import product
 
 from engines.chat.moods import GRAVE
 
+QUESTION = "question"  # stands in for the mood of one that the bank has no answer to
 _ARTICLES = ("the ", "your ", "")
 # For each language and mood: its plainest act; openings that take up the topic; others; questions.
 _PARTS = {
@@ -24,6 +25,18 @@ _PARTS = {
         "|".join(f"I'd like to hear more about {the}[]." for the in _ARTICLES),
         "I see.|Thanks for telling me.",
         "How do you feel about it?|Tell me more, if you like.",
+    ),
+    ("en", QUESTION): (
+        "i can't look things up, so i'd only be guessing about [].",
+        "I can't look things up, so I'd only be guessing about [].",
+        "I can't look things up, so I'd only be guessing.",
+        "What made you curious?|What do you think?",
+    ),
+    ("zh", QUESTION): (
+        "[]的事我查不了，不想乱说。",
+        "[]的事我查不了，不想乱说。",
+        "这个我也说不准，不想乱说。",
+        "你是怎么想的？|怎么想起问这个？",
     ),
     ("zh", "bad"): (
         "[]的事真让人郁闷。",

@@ -35,6 +35,8 @@ class Topic:
         words = re.sub(r"(?:'s|[了的都也]|\W)+$", "", message[start:end])
         if analysis.topic_chance < LEAST or not _PLAIN.fullmatch(words) or _CLAUSE.search(words):
             return cls(message)
+        if len(words) == 1 and not re.search("[我的只条个]$", message[:start]):
+            return cls(message)  # a lone character is a noun only after such words: not 累 or 冷
         typed = re.search(re.escape(words), text, re.I)
         own = typed and (typed.start() > 0 or has_han(text)) and not text.isupper()
         return cls(message, (start, start + len(words)), typed[0] if typed and own else words)

@@ -62,6 +62,7 @@ def test_a_reply_is_never_empty_or_raw(ask, message):
         "I didn't get the job",
         "My dog died",
         "My cat is ill",
+        "hey. failed my driving test for the third time",
     ],
 )
 def test_bad_news_gets_no_cheer(ask, message):

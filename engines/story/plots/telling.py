@@ -43,10 +43,14 @@ class Telling:
         ways = [library.plots[name].choice for name in self.episodes[: 2 * self.at_fork]]
         if ways:
             notes += (
-                LazyText("Which way? 1: {first}. 2: {second}.", first=ways[0], second=ways[1]),
+                LazyText(
+                    "Which way? {first}: /more 1. {second}: /more 2.", first=ways[0], second=ways[1]
+                ),
             )
         elif not self.ahead:
             notes += (LazyText("The end."),)
+        else:
+            notes += (LazyText("Send /more to go on."),)
         title = Filler(self.cast, introduced=True).fill(self.title, linking=True)
         plot = [scene for scene, _ in self.told]
         details = {"title": title, "plot": plot, "cast": self.cast.by_role()}
