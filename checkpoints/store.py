@@ -47,6 +47,11 @@ def digests(corpora: Mapping[str, bytes]) -> Digests:
     return {name: [sha256(content).hexdigest(), len(content)] for name, content in corpora.items()}
 
 
+def starter(name: str) -> Checkpoint:
+    """Open a shipped model, with no store."""
+    return unpack(lambda file: (STARTERS / name / file).read_bytes())
+
+
 class Store:
     def __init__(self, url: str, keep: int = 5) -> None:
         self._files = Files(url)

@@ -76,11 +76,11 @@ class Chooser:
         return mood
 
     def listed(
-        self, message: str, last: str, withdrawn: Collection[str]
+        self, message: str, mood: str, last: str, withdrawn: Collection[str]
     ) -> tuple[float, list[str]]:
         """Return how sure the bank is, and the replies of its best situation in the right mood."""
         bank, analysis = self._bank, analyse(message)
-        scores, mood, best = bank.scores(message, last), self.mood(message), (-np.inf, list[str]())
+        scores, best = bank.scores(message, last), (-np.inf, list[str]())
         addressed = bool(_ADDRESSED.search(message))
         for n in np.argsort(-scores)[:PROPOSALS]:
             score, replies = float(scores[n]), bank.replies[n]
@@ -119,7 +119,7 @@ class Chooser:
         mood = self.mood(message)
         last = recent[-1] if recent and language(recent[-1]) == tongue else ""
         follows = bool(last) and analysis.act[FOLLOW_UP] > FOLLOWING
-        sureness, replies = self.listed(message, last, withdrawn)
+        sureness, replies = self.listed(message, mood, last, withdrawn)
         unsaid = [reply for reply in replies if reply not in recent]
         unsaid = [reply for reply in unsaid if gist(reply) != gist(message)] or unsaid
         if follows and earlier_mood in SAD and mood != "good":
@@ -134,9 +134,8 @@ class Chooser:
         if follows:
             mood = earlier_mood if mood == "neutral" else mood
             act, phrasings = FOLLOW_UP, writer.phrasings.get(FOLLOW_UP + mood, [])
-            phrasings = [
-                text for text in phrasings if COPY not in text
-            ]  # its topic is seldom clear
+            # A follow-up's topic is seldom clear.
+            phrasings = [text for text in phrasings if COPY not in text]
         elif mood == "good" and (analysis.mood["good"] < CHEER or _NEGATED.search(message)):
             mood, act, phrasings = "neutral", "", []
         elif mood in GRAVE and analysis.mood[mood] < MOURNING:

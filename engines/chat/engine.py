@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from checkpoints.format import Checkpoint, unpack
-from checkpoints.store import STARTERS
+from checkpoints.format import Checkpoint
+from checkpoints.store import starter
 from engines.chat import memory, stock
 from engines.chat.bank import Bank
 from engines.chat.chooser import CERTAIN, Choice, Chooser
@@ -33,10 +33,9 @@ class ChatEngine(OnnxEngine):
         super().__init__(checkpoint)
         self._own = writer = Writer(checkpoint, self.runtime, self.vocabulary)
         self.tokenizer = writer.tokenizer
-        if (
-            not writer.phrasings
-        ):  # a model that never learned the dialogues borrows the starter's writer
-            shipped = unpack(lambda file: (STARTERS / checkpoint.engine / file).read_bytes())
+        # A model that never learned the dialogues borrows the starter's writer.
+        if not writer.phrasings:
+            shipped = starter(checkpoint.engine)
             writer = Writer(shipped, Runtime(shipped), Vocabulary(**shipped.tables["vocabulary"]))
         self._chooser = Chooser(Bank(checkpoint.tables), writer)
         self._faq = Matcher(checkpoint.tables.get("faq", []))
@@ -97,7 +96,8 @@ class ChatEngine(OnnxEngine):
             return Choice(stock.LANGUAGES, mood, "rule")
         if gist(message) in ("help", "menu", "commands", "帮助", "菜单") or (
             analysis.intent["help"] > intents.LEAST
-            and self._chooser.listed(message, "", withdrawn)[0] < CERTAIN
+            and self._chooser.listed(message, self._chooser.mood(message), "", withdrawn)[0]
+            < CERTAIN
         ):
             return Choice(stock.HELP[tongue], "neutral", "rule")
         if named and mood not in SAD and (mood == "neutral" or memory.USER in named):

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from checkpoints.format import Checkpoint, unpack
-from checkpoints.store import STARTERS
+from checkpoints import store
+from checkpoints.format import Checkpoint
 from engines.protocol import LazyText, Reply, Request, UserError
 from engines.runtime.batching import Decoding
 from engines.runtime.engine import OnnxEngine
@@ -87,5 +87,5 @@ def _remembering(request: Request, reply: Reply) -> Reply:
 
 
 def _starter_scenes() -> dict[str, object]:
-    starter = unpack(lambda file: (STARTERS / "story" / file).read_bytes())
+    starter = store.starter("story")
     return dict(starter.tables["scenes"])

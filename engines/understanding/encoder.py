@@ -11,8 +11,8 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from checkpoints.format import Checkpoint, unpack
-from checkpoints.store import STARTERS
+from checkpoints.format import Checkpoint
+from checkpoints.store import starter
 from engines.runtime.batching import Array, Runtime
 from engines.runtime.sampler import log_softmax
 from engines.understanding.differences import COLUMNS, differences
@@ -98,7 +98,7 @@ _loading = threading.Lock()
 
 @cache
 def _shipped() -> Encoder:
-    return Encoder(unpack(lambda file: (STARTERS / NAME / file).read_bytes()))
+    return Encoder(starter(NAME))
 
 
 def encoder() -> Encoder:

@@ -21,9 +21,7 @@ FEW = 200  # among this many questions, none needs a word in common with the mes
 CANDIDATES, COMPARED = 8, 3
 RELATED, NEAR, CLOSE = 0.45, 0.7, 0.85  # cosines: to be read at all, offered, and answered
 SAME = 4.0  # log-odds
-SAME_WORDS = (
-    0.0  # the log-odds that are enough if the words that carry meaning are the same, in order
-)
+SAME_WORDS = 0.0  # and those that are enough if the words that carry meaning are the same, in order
 # The encoder is not trusted to tell one number from another, or C++ from C#.
 _LITERAL = re.compile(r"\d+(?:[.:]\d+)?|[a-z]+[+#]+")
 _FILLER = frozenset(

@@ -5,14 +5,14 @@ The mask serves whatever the library holds, so a mended line or a new keyword ne
 
 from dataclasses import replace
 
-from checkpoints.format import pack, unpack
-from checkpoints.store import STARTERS
+from checkpoints import store
+from checkpoints.format import pack
 from trainers.story import library
 
 
 def main() -> None:
-    folder = STARTERS / "story"
-    starter = unpack(lambda file: (folder / file).read_bytes())
+    folder = store.STARTERS / "story"
+    starter = store.starter("story")
     tables = {**starter.tables, "scenes": library.table(library.shipped())}
     for file, content in pack(replace(starter, tables=tables)).items():
         (folder / file).write_bytes(content)
